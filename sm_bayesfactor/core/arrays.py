@@ -1,0 +1,59 @@
+"""Array types, range checks, and the base of objects that hold one value per test."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Numbers: TypeAlias = float | Floats
+#: Row labels for error messages, such as a pandas Index.
+Labels: TypeAlias = Sequence[Any] | Any | None
+
+#: Larger inputs are refused, so that no intermediate product can overflow.
+LARGEST = 1e50
+
+
+def floats(values: Any) -> Floats:
+    return np.asarray(values, dtype=np.float64)
+
+
+def refuse(bad: Any, values: Any, message: str, labels: Labels = None) -> None:
+    """Raise a ValueError that shows the first value for which `bad` holds, and its row."""
+    bad = np.asarray(bad)
+    if not bad.any():
+        return
+    first = int(bad.argmax())
+    value = np.broadcast_to(values, bad.shape).flat[first]
+    row = first if labels is None or bad.ndim == 0 else labels[first : first + 1].tolist()[0]  # type: ignore[union-attr]
+    where = f" in row {row!r}" if bad.ndim else ""
+    shown = repr(str(value)) if isinstance(value, str) else f"{value:.12g}"
+    raise ValueError(f"{message}; got {shown}{where}.")
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if value not in list(choices):
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+class Batch:
+    """A frozen dataclass whose `_per_row` fields broadcast, one element for each test."""
+
+    _per_row: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast(0, *(getattr(self, name) for name in self._per_row)).shape
+
+    def _with(self, **changes: Any) -> Self:
+        """Copy without validation, which belongs at the door and not in inner loops."""
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__dict__, **changes)
+        return copy
+
+    def _map(self, function: Callable[[Any], Any]) -> Self:
+        return self._with(**{name: function(getattr(self, name)) for name in self._per_row})
