@@ -1,6 +1,7 @@
 """Array types, range checks, and the base of objects that hold one value per test."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
+from dataclasses import fields
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Numbers: TypeAlias = float | Floats
 #: Row labels for error messages, such as a pandas Index.
-Labels: TypeAlias = Sequence[Any] | Any | None
+Labels: TypeAlias = Any
 
 #: Larger inputs are refused, so that no intermediate product can overflow.
 LARGEST = 1e50
@@ -28,7 +29,7 @@ def refuse(bad: Any, values: Any, message: str, labels: Labels = None) -> None:
         return
     first = int(bad.argmax())
     value = np.broadcast_to(values, bad.shape).flat[first]
-    row = first if labels is None or bad.ndim == 0 else labels[first : first + 1].tolist()[0]  # type: ignore[union-attr]
+    row = first if labels is None or bad.ndim == 0 else labels[first : first + 1].tolist()[0]
     where = f" in row {row!r}" if bad.ndim else ""
     shown = repr(str(value)) if isinstance(value, str) else f"{value:.12g}"
     raise ValueError(f"{message}; got {shown}{where}.")
@@ -57,3 +58,20 @@ class Batch:
 
     def _map(self, function: Callable[[Any], Any]) -> Self:
         return self._with(**{name: function(getattr(self, name)) for name in self._per_row})
+
+    def _row(self, shape: tuple[int, ...], position: int) -> Self:
+        """One test out of an array of that shape."""
+        return self._map(lambda values: np.broadcast_to(values, shape).flat[position])
+
+    def _parameters(self) -> dict[str, Any]:
+        shown = (field.name for field in fields(self) if field.repr)  # type: ignore[arg-type]
+        return {name: getattr(self, name) for name in shown}
+
+    def __repr__(self) -> str:
+        def show(value: Any) -> str:
+            if isinstance(value, str):
+                return repr(value)
+            return "varies" if np.ndim(value) else f"{value:.6g}"
+
+        listed = ", ".join(f"{name}={show(value)}" for name, value in self._parameters().items())
+        return f"{type(self).__name__}({listed})"

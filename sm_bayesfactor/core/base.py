@@ -1,7 +1,7 @@
 """What every test and every prior has in common, and the one place where they meet."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -41,6 +41,9 @@ class Test(Batch, ABC):
     @abstractmethod
     def log_bf10_under(self, prior: Any) -> Floats:
         """ln BF10 under a prior of one of `families`."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.value, dtype=dtype)
 
     def __float__(self) -> float:
         return float(self.value)
@@ -108,18 +111,6 @@ class Prior(Batch):
         values.flags.writeable = False
         object.__setattr__(self, name, values if values.ndim else float(values))
 
-    def _parameters(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
-
-    def __repr__(self) -> str:
-        def show(value: Any) -> str:
-            if isinstance(value, str):
-                return repr(value)
-            return "varies" if np.ndim(value) else f"{value:.6g}"
-
-        listed = ", ".join(f"{name}={show(value)}" for name, value in self._parameters().items())
-        return f"{type(self).__name__}({listed})"
-
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and all(
             np.array_equal(value, getattr(other, name))
@@ -138,6 +129,15 @@ def evaluate(test: Test, prior: Prior) -> Floats:
         raise TypeError(
             f"{prior!r} makes no sense as the prior of this {test.symbol} test. "
             f"Use {test.suitable}."
+        )
+    if (
+        prior.shape
+        and test.shape
+        and prior.shape[-1] not in (1, test.shape[-1])
+        and test.shape[-1] > 1
+    ):
+        raise ValueError(
+            f"The prior must hold one value, or one for each of {test.shape[-1]} tests."
         )
     with np.errstate(all="ignore"):
         return floats(test.log_bf10_under(prior))

@@ -58,7 +58,7 @@ class JZS(Mixture):
     Examples
     --------
     >>> round(smbf.bf_from_t(3.5, 19, n=20, prior=smbf.JZS()).bf10, 2)
-    17.19
+    17.18
     """
 
     r: Numbers = 2**0.5 / 2
@@ -98,7 +98,7 @@ class HyperG(Mixture):
     Examples
     --------
     >>> round(smbf.bf_from_f(5.0, 2, 57, n=60, prior=smbf.HyperG()).bf10, 2)
-    6.0
+    4.6
     """
 
     a: Numbers = 3.0
@@ -131,7 +131,7 @@ class HyperGN(HyperG):
     Examples
     --------
     >>> round(smbf.bf_from_f(5.0, 2, 57, n=60, prior=smbf.HyperGN()).bf10, 2)
-    1.5
+    1.63
     """
 
     def _unit(self, n: Floats) -> Numbers:

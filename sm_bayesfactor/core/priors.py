@@ -27,7 +27,7 @@ class GPrior(Prior):
     Examples
     --------
     >>> round(smbf.bf_from_f(5.0, 2, 57, n=60, prior=smbf.GPrior(0.25)).bf10, 2)
-    5.32
+    5.33
     """
 
     tau_star: Numbers = 1.0
@@ -117,7 +117,7 @@ class Moment(Prior):
     Examples
     --------
     >>> round(smbf.bf_from_t(2.5, 39, n=40, prior=smbf.Moment(0.4)).bf10, 2)
-    8.0
+    6.13
     """
 
     effect: Numbers

@@ -53,26 +53,26 @@ def log_integral(
     open_ = np.flatnonzero(~np.isnan(centre + width + lower + upper))
     for nodes in _QUICK_NODES:
         missed = [open_[:0]]
-        for rows in _blocks(open_, nodes):
-            pick = partial(_pick, shape, rows)
+        for rows in blocks(open_, nodes):
+            pick = partial(pick_rows, shape, rows)
             low, high = pick(lower), pick(upper)
             value, error = _trapezoid(integrand, pick, pick(centre), pick(width), low, high, nodes)
             result[rows] = value
             missed.append(rows[~((error <= _QUICK_TOLERANCE) & (high - low < _QUICK_SPAN))])
         open_ = np.concatenate(missed)
-    for rows in _blocks(open_, 32):
-        pick = partial(_pick, shape, rows)
+    for rows in blocks(open_, 32):
+        pick = partial(pick_rows, shape, rows)
         grid = np.broadcast_arrays(pick(centre), pick(width), pick(lower), pick(upper), rows)[:4]
         result[rows] = _refine(integrand, shape, rows, np.array(grid, dtype=float), noise)
     return result.reshape(shape)
 
 
-def _blocks(rows: Ints, nodes: int) -> Iterator[Ints]:
+def blocks(rows: Ints, nodes: int) -> Iterator[Ints]:
     size = max(1, _BLOCK // nodes)
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
-def _pick(shape: tuple[int, ...], rows: Ints, values: Any) -> Any:
+def pick_rows(shape: tuple[int, ...], rows: Ints, values: Any) -> Any:
     if getattr(values, "ndim", 0) == 0:
         return values
     if len(shape) == 1 and values.shape == shape:
@@ -119,7 +119,7 @@ def _refine(
     integrand: Integrand, shape: tuple[int, ...], rows: Ints, grid: Floats, noise: float
 ) -> Floats:
     """Centre each row on its peak, then double its nodes until it meets the tolerance."""
-    pick = partial(_pick, shape, rows)
+    pick = partial(pick_rows, shape, rows)
     reach = _EXTRA_REACH * np.minimum(grid[1], 1)
     grid[2:] += [-reach, reach]
     grid[:2] = _nearest_peak(lambda u: integrand(u, pick), *grid)
@@ -127,9 +127,9 @@ def _refine(
     open_: Ints = np.arange(len(rows))
     for nodes in _REFINED_NODES:
         missed = []
-        for block in _blocks(open_, nodes):
+        for block in blocks(open_, nodes):
             centre, width, lower, upper = grid[:, block]
-            pick = partial(_pick, shape, rows[block])
+            pick = partial(pick_rows, shape, rows[block])
             value, error = _trapezoid(integrand, pick, centre, width, lower, upper, nodes)
             result[block] = value
             allowed = noise + _REFINED_TOLERANCE * np.maximum(1, np.abs(value))
@@ -144,7 +144,11 @@ def _refine(
 
 
 def _nearest_peak(
-    function: Callable[[Floats], Floats], centre: Floats, width: Floats, lower: Floats, upper: Floats
+    function: Callable[[Floats], Floats],
+    centre: Floats,
+    width: Floats,
+    lower: Floats,
+    upper: Floats,
 ) -> tuple[Floats, Floats]:
     """The position and width of the peak that lies uphill from the guess.
 

@@ -28,6 +28,11 @@ def log_rising_excess(alpha: Numbers, count: Numbers) -> Floats:
     return np.where(count == 0, 0.0, excess + _stirling_error(alpha + y) - _stirling_error(alpha))
 
 
+def log_factorial_excess(count: Numbers) -> Floats:
+    """ln y! - (y ln y - y)."""
+    return log_rising_excess(1.0, count)
+
+
 def half_deviance(count: Numbers, expected: Numbers) -> Floats:
     """y ln(y / mu) - y + mu, accurate also where y is large and close to mu."""
     gap = floats(count - expected)

@@ -65,7 +65,7 @@ def _log_polynomial(order: int, term_ratio: Callable[[int], Floats]) -> Floats:
     return total
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Chi2(Statistic):
     value: Floats
     df: Floats
@@ -103,7 +103,7 @@ class Chi2(Statistic):
         return floats(scipy.stats.ncx2.sf(self.value, self.df, self.n * effect**2))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class F(Statistic):
     value: Floats
     df_num: Floats
@@ -197,7 +197,9 @@ class Signed(Statistic):
         return self._with(value=self.toward_h1, alternative="greater")
 
 
-def _log_damped_moment(order: int, pull: Floats, kernel: Callable[[Floats, Pick], Floats]) -> Floats:
+def _log_damped_moment(
+    order: int, pull: Floats, kernel: Callable[[Floats, Pick], Floats]
+) -> Floats:
     """ln of the integral over y > 0 of y^(2 order) exp(-kernel(y^2 + 2 pull y)), for pull >= 0."""
     power = 2 * order + 1
     centre = np.log(2 * power / (pull + np.sqrt(pull**2 + 4 * power)))
@@ -209,7 +211,7 @@ def _log_damped_moment(order: int, pull: Floats, kernel: Callable[[Floats, Pick]
     return log_integral(integrand, centre, 2 / np.sqrt(power), centre - 1 - 24 / power, centre + 12)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Z(Signed):
     value: Floats
     n: Floats
@@ -245,7 +247,7 @@ class Z(Signed):
         return floats(scipy.special.ndtr(effect * np.sqrt(self.n) - self.value))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class T(Signed):
     value: Floats
     df: Floats

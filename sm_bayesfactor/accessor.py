@@ -1,0 +1,413 @@
+"""`df.bf` and `series.bf`. The methods only delegate."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from sm_bayesfactor.adapters import outcomes
+from sm_bayesfactor.adapters.bare import UNIFORM
+from sm_bayesfactor.adapters.correlations import correlations
+from sm_bayesfactor.adapters.counts import crosstab, observations
+from sm_bayesfactor.adapters.counts.goodness_of_fit import goodness_of_fit
+from sm_bayesfactor.adapters.inputs import Numeric, as_list
+from sm_bayesfactor.adapters.ttest import TTest
+from sm_bayesfactor.binomial_result import BinomialBayesFactor
+from sm_bayesfactor.core.base import Alternative, Prior
+from sm_bayesfactor.core.binomial import Beta
+from sm_bayesfactor.core.counts import Method
+from sm_bayesfactor.core.scales import ScaleName, evidence_scale
+from sm_bayesfactor.display import curves
+from sm_bayesfactor.display.extras import require
+from sm_bayesfactor.result import BayesFactor
+from sm_bayesfactor.tables import evidence
+from sm_bayesfactor.tables.add import ADDED, Addition, Source
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas.io.formats.style import Styler
+
+
+class DataFrameAccessor:
+    """The ``.bf`` of a DataFrame. Call it directly where a type checker needs to see the methods.
+
+    Examples
+    --------
+    >>> smbf.DataFrameAccessor(pd.DataFrame([[12, 3], [4, 11]])).chi2().evidence()
+    'positive for H1'
+    """
+
+    def __init__(self, data: pd.DataFrame) -> None:
+        self._data = data
+
+    def chi2(
+        self,
+        row: Hashable = None,
+        col: Hashable = None,
+        *,
+        counts: Hashable = None,
+        by: Hashable | Sequence[Hashable] = None,
+        strata: Hashable | Sequence[Hashable] = None,
+        c: float | None = None,
+        prior: Prior | None = None,
+        method: Method = "auto",
+        margins: bool | None = None,
+    ) -> BayesFactor:
+        """The evidence for association: in this table of counts, or between two of its columns.
+
+        Parameters
+        ----------
+        row, col : column names, optional
+            Without them the frame is the table. Rows with a missing value are dropped and counted.
+        counts : column name, optional
+            For long data, how many observations each row stands for.
+        by : column name or list, optional
+            One test for each group. A group that cannot be tested gets NaN and a `reason`.
+        strata : column name or list, optional
+            One test within strata, by the Cochran-Mantel-Haenszel statistic.
+        c, prior, method, margins
+            As in `bf_from_crosstab`.
+
+        Examples
+        --------
+        >>> long = pd.DataFrame({"arm": list("AABB"), "won": [1, 0, 1, 0], "n": [12, 3, 4, 11]})
+        >>> round(long.bf.chi2("arm", "won", counts="n").bf10, 2)
+        14.84
+        """
+        if all(name is None for name in (row, col, counts, by, strata)):
+            return crosstab.bf_from_crosstab(
+                self._data, c=c, prior=prior, method=method, margins=margins
+            )
+        if row is None or col is None:
+            raise TypeError('Name both variables, as in df.bf.chi2("a", "b", counts="n").')
+        if margins:
+            raise ValueError("margins= is for a whole table. Drop rows of totals from long data.")
+        return observations.chi2_of_columns(
+            self._data,
+            row,
+            col,
+            counts=counts,
+            by=by,
+            strata=strata,
+            c=c,
+            prior=prior,
+            method=method,
+        )
+
+    def associations(
+        self,
+        columns: Sequence[Hashable] | None = None,
+        against: Hashable = None,
+        *,
+        counts: Hashable = None,
+        c: float | None = None,
+        prior: Prior | None = None,
+        method: Method = "auto",
+        scale: ScaleName = "kass-raftery",
+    ) -> pd.DataFrame:
+        """`chi2` for every pair of columns, or for each against one, with Cramér's V.
+
+        By default the columns are those that hold labels, booleans, or at most ten whole numbers.
+
+        Examples
+        --------
+        >>> data = sm.datasets.anes96.load_pandas().data
+        >>> data.bf.associations(["PID", "TVnews"], against="vote")["evidence"].tolist()
+        ['very strong for H1', 'very strong for H0']
+        """
+        return observations.associations(
+            self._data, columns, against=against, counts=counts, c=c, prior=prior, method=method
+        ).to_frame(scale)
+
+    def mcnemar(
+        self,
+        *,
+        prior: Beta = UNIFORM,
+        alternative: Alternative = "two-sided",
+        margins: bool | None = None,
+    ) -> BinomialBayesFactor:
+        """The evidence for change in a 2 x 2 table of paired outcomes, by the exact binomial.
+
+        "greater" says that the upper right cell is likelier than the lower left one.
+
+        Examples
+        --------
+        >>> round(pd.DataFrame([[30, 15], [4, 26]]).bf.mcnemar().bf10, 2)
+        6.76
+        """
+        return crosstab.mcnemar(self._data, prior=prior, alternative=alternative, margins=margins)
+
+    def ttest(
+        self,
+        value: Hashable,
+        group: Hashable = None,
+        *,
+        paired_with: Hashable = None,
+        mu: float = 0,
+        by: Hashable | Sequence[Hashable] = None,
+        levels: Sequence[Hashable] | None = None,
+        equal_var: bool = False,
+        alternative: Alternative = "two-sided",
+        prior: Prior | None = None,
+    ) -> BayesFactor:
+        """A t test of one sample, two samples or pairs, with Cohen's d.
+
+        Parameters
+        ----------
+        value : column name
+        group : column name, optional
+            Two labels. The effect is the first less the second, in sorted or categorical order.
+        paired_with : column name, optional
+            The effect is `value` less this column.
+        mu : float, default 0
+            The mean, or the difference, under H0.
+        by : column name or list, optional
+            One test for each group. A group that cannot be tested gets NaN and a `reason`.
+        levels : two labels, optional
+            The groups to compare, first and second.
+        equal_var : bool, default False
+            Student's statistic in place of Welch's. With ``JZS()`` this gives JASP's result.
+        alternative : {"two-sided", "greater", "less"}
+        prior : Prior, default GPrior(1)
+
+        Examples
+        --------
+        >>> data = sm.datasets.spector.load_pandas().data
+        >>> data.bf.ttest("GPA", group="GRADE", levels=(1, 0), alternative="greater").evidence()
+        'positive for H1'
+        """
+        test = TTest(
+            value, group, paired_with, as_list(by), levels, mu, equal_var, alternative, prior
+        )
+        return test.run(self._data)
+
+    def corr(
+        self,
+        columns: Sequence[Hashable] | None = None,
+        against: Hashable = None,
+        *,
+        kappa: float = 1,
+        alternative: Alternative = "two-sided",
+        scale: ScaleName = "kass-raftery",
+    ) -> pd.DataFrame:
+        """`bf_from_r` for every pair of numeric columns, or for each against one.
+
+        Each pair uses the rows in which both are present. `statistic` holds r.
+
+        Examples
+        --------
+        >>> data = sm.datasets.spector.load_pandas().data
+        >>> data.bf.corr(["GPA", "TUCE"])[["statistic", "bf10"]].round(2).to_numpy()
+        array([[0.39, 2.17]])
+        """
+        return correlations(
+            self._data, columns, against=against, kappa=kappa, alternative=alternative
+        ).to_frame(scale)
+
+    def add(
+        self,
+        *,
+        t: Source = None,
+        z: Source = None,
+        f: Source = None,
+        chi2: Source = None,
+        estimate: Source = None,
+        se: Source = None,
+        df: Source = None,
+        df_num: Source = None,
+        df_denom: Source = None,
+        n: Source = None,
+        n2: Source = None,
+        result: Any = None,
+        prior: Prior | None = None,
+        alternative: Alternative | None = None,
+        scale: ScaleName = "kass-raftery",
+        columns: Sequence[str] = ADDED,
+    ) -> pd.DataFrame:
+        """A copy of this table of tests, with Bayes factor columns.
+
+        Tables of statsmodels, pingouin, pyfixest and broom are recognised. For others, name the
+        statistic. Rows that hold no test get NaN.
+
+        Parameters
+        ----------
+        t, z, f, chi2 : column name or number
+            The statistic.
+        estimate, se : column name or number
+            Their ratio is t if there are degrees of freedom, and otherwise z.
+        df, df_num, df_denom, n, n2 : column name or number
+            As in `bf_from_t`, `bf_from_f` and `bf_from_chi2`.
+        result : statsmodels results, optional
+            The fit behind the table, which supplies n and the residual degrees of freedom.
+        prior : Prior, default GPrior(1)
+            For ``chi2=`` and for count tables, the default is Dirichlet(df + 1).
+        alternative : {"two-sided", "greater", "less"}, optional
+            By default the table's own, or two-sided.
+        scale : str
+            The scale of evidence, as in `BayesFactor.evidence`.
+        columns : list of str
+            Any of bf10, log_bf10, evidence, bf_n and bf_prior, the default; bf01; two_log_bf10.
+
+        Examples
+        --------
+        >>> studies = pd.DataFrame({"t": [0.4, 3.6], "df": [99, 39], "n": [100, 40]})
+        >>> studies.bf.add(t="t", df="df", n="n")["evidence"].tolist()
+        ['positive for H0', 'strong for H1']
+        """
+        sources = {"t": t, "z": z, "f": f, "chi2": chi2, "estimate": estimate, "se": se}
+        sources |= {"df": df, "df_num": df_num, "df_denom": df_denom, "n": n, "n2": n2}
+        return Addition(sources, result, prior, alternative, scale, columns)(self._data)
+
+    def style(
+        self,
+        columns: Sequence[Hashable] | None = None,
+        *,
+        caption: str | None = None,
+        scale: ScaleName | None = None,
+        shade: bool = True,
+    ) -> "Styler":
+        r"""A pandas Styler for a table with a `log_bf10` column, ready for HTML and LaTeX.
+
+        Bayes factors are printed from their logs, and the caption states the prior. All text is
+        escaped when the table is rendered, so do not ask pandas to escape it too.
+
+        Parameters
+        ----------
+        columns : list, optional
+            The columns to show.
+        caption : str, optional
+            Text to put before the statement of the prior.
+        scale : str, optional
+            By default, the scale of the table's `evidence` column.
+        shade : bool, default True
+            In LaTeX, shading needs ``\usepackage[table]{xcolor}``.
+
+        Examples
+        --------
+        >>> table = smbf.bf_from_binomial(60_000, 100_000).to_frame()
+        >>> "1.16e+872" in table.bf.style().to_latex()
+        True
+        """
+        require("jinja2", "style")
+        from sm_bayesfactor.tables.styler import style
+
+        return style(self._data, columns, caption, scale, shade=shade)
+
+    def plot(self, *, scale: ScaleName | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw this table's Bayes factors, one row each, over the bands of evidence.
+
+        Examples
+        --------
+        >>> ax = smbf.bf_from_z(pd.Series({"x": 1.0, "y": 4.0}), n=100).to_frame().bf.plot()
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['x', 'y']
+        """
+        return evidence.plot_table(self._data, scale, ax)
+
+    def heatmap(self, *, scale: ScaleName | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw the table of `associations`, of `corr`, or of tests by two keys, as a grid.
+
+        Examples
+        --------
+        >>> data = sm.datasets.anes96.load_pandas().data
+        >>> data.bf.associations(["PID", "educ", "vote"]).bf.heatmap().get_title()
+        'BF10'
+        """
+        return evidence.plot_pairs(self._data, scale, ax)
+
+
+class SeriesAccessor:
+    """The ``.bf`` of a Series.
+
+    Examples
+    --------
+    >>> smbf.SeriesAccessor(pd.Series([48, 52])).chi2().evidence()
+    'positive for H0'
+    """
+
+    def __init__(self, data: pd.Series) -> None:
+        self._data = data
+
+    def chi2(
+        self,
+        p: Numeric | Mapping[Any, float] | None = None,
+        *,
+        ddof: int = 0,
+        c: float | None = None,
+        prior: Prior | None = None,
+        method: Method | Literal["exact"] = "auto",
+        margins: Literal[False] | None = None,
+    ) -> BayesFactor:
+        """The evidence that these counts depart from given probabilities.
+
+        Parameters
+        ----------
+        p : list, dict or Series, optional
+            Probabilities, ratios or expected counts; equal by default. A dict or a Series is
+            aligned by label, and may name cells that were never observed.
+        ddof : int, default 0
+            How many parameters of `p` were estimated from the counts.
+        c, prior
+            As in `bf_from_crosstab`.
+        method : {"auto", "pearson", "likelihood-ratio", "exact"}
+            "exact" is the Dirichlet-multinomial Bayes factor, which the others approximate.
+        margins : False, optional
+            Says that a cell with a label such as "Total" is a category.
+
+        Examples
+        --------
+        >>> pd.Series([315, 108, 101, 32]).bf.chi2(p=[9, 3, 3, 1]).evidence()
+        'very strong for H0'
+        """
+        return goodness_of_fit(
+            self._data, p, ddof=ddof, c=c, prior=prior, method=method, margins=margins
+        )
+
+    def binomial(
+        self, p: float = 0.5, *, prior: Beta = UNIFORM, alternative: Alternative = "two-sided"
+    ) -> BinomialBayesFactor:
+        """`bf_from_binomial` on booleans, or on ones and zeros. Missing values are dropped and counted.
+
+        Examples
+        --------
+        >>> round(pd.Series([True] * 15 + [False] * 10 + [None]).bf.binomial().bf01, 2)
+        2.53
+        """
+        return outcomes.binomial(self._data, p, prior, alternative)
+
+    def sequential(
+        self,
+        p: float = 0.5,
+        *,
+        prior: Beta = UNIFORM,
+        alternative: Alternative = "two-sided",
+        scale: ScaleName = "kass-raftery",
+    ) -> pd.DataFrame:
+        """`binomial` after each outcome, in the order of the Series.
+
+        Examples
+        --------
+        >>> pd.Series([1, 1, 1]).bf.sequential()["bf10"].round(2).tolist()
+        [1.0, 1.33, 2.0]
+        """
+        return outcomes.sequential(self._data, p, prior, alternative).to_frame(scale)
+
+    def plot_sequential(
+        self,
+        p: float = 0.5,
+        *,
+        prior: Beta = UNIFORM,
+        alternative: Alternative = "two-sided",
+        scale: ScaleName = "kass-raftery",
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draw `sequential` over the bands of evidence.
+
+        Examples
+        --------
+        >>> pd.Series([1, 0, 1, 1]).bf.plot_sequential().get_xlabel()
+        'observations so far'
+        """
+        result = outcomes.sequential(self._data, p, prior, alternative)
+        title = f"H1: {result._wording.alternative}; prior {prior!r}"
+        return curves.plot_sequence(ax, result._log_bf10, evidence_scale(scale), title)

@@ -1,0 +1,1 @@
+"""Foreign objects in, Bayes factors out. Input is validated here, once."""

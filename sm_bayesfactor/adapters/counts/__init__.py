@@ -1,0 +1,1 @@
+"""Count tables, given whole or counted from observations."""

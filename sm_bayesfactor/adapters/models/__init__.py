@@ -1,0 +1,1 @@
+"""Fitted statsmodels models, and hypotheses about their coefficients."""

@@ -1,0 +1,120 @@
+"""The exact Bayes factor of a Pearson correlation between normal variables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy
+
+from sm_bayesfactor.core.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.base import Prior, Scale, Test
+from sm_bayesfactor.core.quadrature import Pick, log_integral
+from sm_bayesfactor.core.special import log_beta, log_other_side
+from sm_bayesfactor.core.statistics import T
+
+_SERIES_FROM = 20  # from this c on, the series needs at most 40 terms, and scipy's function fails
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StretchedBeta(Prior):
+    """(rho + 1) / 2 ~ Beta(1 / kappa, 1 / kappa). kappa = 1 is uniform."""
+
+    kappa: Numbers = 1.0
+
+    family = "correlation"
+    scale = Scale(
+        "kappa", "width of the prior on rho", (0.002, 2), searched=(1e-20, 1e12), log_axis=False
+    )
+    _per_row = ("kappa",)
+
+    def __post_init__(self) -> None:
+        self._check("kappa", 0)
+
+
+def _hypergeometric(c: Floats, x: Floats) -> Floats:
+    """2F1(1/2, 1/2; c; x), for x from 0 to 1."""
+    large = np.where(c < _SERIES_FROM, np.inf, c)
+    coefficients = [0.25 / large]
+    while np.any(coefficients[-1] > 1e-14):
+        j = len(coefficients)
+        coefficients.append(coefficients[-1] * (j + 0.5) ** 2 / ((large + j) * (j + 1)))
+    total = np.array(coefficients.pop() * x)
+    for coefficient in reversed(coefficients):
+        total += coefficient
+        total *= x
+    total += 1
+    return floats(scipy.special.hyp2f1(0.5, 0.5, c, x, out=total, where=c < _SERIES_FROM))
+
+
+def _log_kernel(z: Floats, r: Floats, n: Floats, shape: Floats) -> Floats:
+    """Likelihood times prior at z = atanh(rho), without the factors that are free of rho."""
+    size = np.abs(z)
+    r = r * np.sign(z)
+    rise = np.expm1(size)
+    growth = rise + 1
+    half = rise / (2 * growth)
+    cosh_less_one, sinh = rise * half, (growth + 1) * half
+    # cosh z - r sinh z, from its distance to 1 or to 0, whichever is held with more digits.
+    distance = (1 - r) * sinh + 1 / growth
+    near_one = np.log1p(np.maximum(cosh_less_one - r * sinh, -0.5))
+    log_distance = np.where(size < 0.5, near_one, np.log(distance))
+    series = _hypergeometric(n - 0.5, 0.5 + r * sinh / (2 + 2 * cosh_less_one))
+    log_cosh = np.log1p(cosh_less_one)
+    return floats((1.5 - n) * log_distance - (2 * shape + 0.5) * log_cosh + np.log(series))
+
+
+def _log_whole_line(r: Floats, n: Floats, shape: Floats) -> Floats:
+    data, total = n - 1.5, n - 1 + 2 * shape
+    share = data / total
+    mode = 2 * share * r / (1 + np.sqrt(np.maximum(1 - 4 * share * (1 - share) * r * r, 0)))
+    centre = np.arctanh(np.clip(mode, -np.abs(r), np.abs(r)))
+    curvature = (total - data) * (1 - mode**2) + data / np.cosh(centre - np.arctanh(r)) ** 2
+    spread = 1 / np.sqrt(np.maximum(curvature, 1))
+    reach = 6.4 * spread + 18 / total
+
+    def integrand(z: Floats, pick: Pick) -> Floats:
+        return _log_kernel(z, pick(r), pick(n), pick(shape))
+
+    width = np.minimum(12 * spread, 1.5)
+    return log_integral(integrand, centre, width, centre - reach, centre + reach)
+
+
+def _log_far_side(size: Floats, n: Floats, shape: Floats) -> Floats:
+    """The integral over the half line that the data point away from, in ln |z|."""
+    peak = -np.log((n - 1.5) * size + np.sqrt(n - 1 + 2 * shape))
+
+    def integrand(v: Floats, pick: Pick) -> Floats:
+        z = np.minimum(np.exp(v), 300)
+        return _log_kernel(z, -pick(size), pick(n), pick(shape)) + v
+
+    return log_integral(integrand, peak + 1, 1.5, peak - 21, peak + 4)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Correlation(Test):
+    value: Floats
+    n: Floats
+    alternative: str = "two-sided"
+
+    symbol = "r"
+    families = ("correlation",)
+    suitable = "kappa="
+    _per_row = ("value", "n")
+
+    @property
+    def degrees(self) -> tuple[Numbers, Numbers]:
+        return 1.0, self.n - 2
+
+    def log_bf10_under(self, prior: Any) -> Floats:
+        r, n, shape = self.value, self.n, floats(1 / prior.kappa)
+        constant = log_beta(shape, 0.5) + np.log(_hypergeometric(n - 0.5, floats(0.5)))
+        if not self.side:
+            return _log_whole_line(r, n, shape) - constant
+        agrees = self.side * r > 0
+        two_sided = _log_whole_line(np.where(agrees, r, np.nan), n, shape) - constant
+        opposed = np.log(2) + _log_far_side(np.abs(r), n, shape) - constant
+        return np.where(agrees, log_other_side(two_sided, opposed), opposed)
+
+    def p_value(self) -> Floats:
+        r, df = self.value, self.n - 2
+        return T(r * np.sqrt(df / ((1 - r) * (1 + r))), df, self.n, self.alternative).p_value()

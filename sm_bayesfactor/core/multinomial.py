@@ -1,0 +1,48 @@
+"""Goodness of fit of one set of counts to given probabilities."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sm_bayesfactor.core.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.base import Test
+from sm_bayesfactor.core.special import half_deviance, log_rising_excess
+from sm_bayesfactor.core.statistics import Chi2
+
+
+def fit_statistics(counts: Floats, p: Floats) -> tuple[Floats, Floats]:
+    """Pearson's statistic and G2."""
+    expected = counts.sum() * p
+    pearson = np.sum((counts - expected) ** 2 / expected)
+    return floats(pearson), np.maximum(2 * half_deviance(counts, expected).sum(), 0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Multinomial(Test):
+    """The exact test: Dirichlet(c p) against p. The chi-squared statistic is there for display."""
+
+    value: Floats
+    n: Floats
+    counts: Floats = field(repr=False)
+    p: Floats = field(repr=False)
+
+    symbol = "chi2"
+    families = ("cells",)
+    suitable = "Dirichlet(c), the prior of method='exact'"
+    _per_row = ("value", "n")
+
+    @property
+    def degrees(self) -> tuple[Numbers, Numbers]:
+        return len(self.p) - 1.0, np.nan
+
+    def p_value(self) -> Floats:
+        return Chi2(self.value, floats(self.degrees[0]), self.n).p_value()
+
+    def log_bf10_under(self, prior: Any) -> Floats:
+        c = floats(prior.c)
+        if np.any(c == 0):
+            raise ValueError("method='exact' needs a proper prior: give a c above 0.")
+        cells = log_rising_excess(c[..., None] * self.p, self.counts).sum(axis=-1)
+        g2 = fit_statistics(self.counts, self.p)[1]
+        return floats(g2 / 2 + cells - log_rising_excess(c, self.n))

@@ -1,0 +1,1 @@
+"""Text, HTML and plots, from plain values and core objects."""

@@ -1,0 +1,73 @@
+"""What all plots share: the Axes, literal text, and the shaded bands of evidence."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sm_bayesfactor.core.arrays import Floats
+from sm_bayesfactor.core.scales import EvidenceScale
+from sm_bayesfactor.display.colours import grade_colours
+from sm_bayesfactor.display.extras import require
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: Keeps matplotlib from reading users' text as mathematics.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+_LINEAR_UP_TO = 30.0
+
+
+def axes(ax: "Axes | None", size: tuple[float, float] = (7.5, 4.8)) -> "Axes":
+    if ax is None:
+        ax = require("matplotlib.pyplot", "plot").subplots(figsize=size, layout="constrained")[1]
+    return ax
+
+
+def legend(ax: "Axes", handles: Sequence[Any], labels: Sequence[str], **placement: Any) -> None:
+    """A legend of literal text, by default below the plot."""
+    below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": min(len(labels), 3)}
+    box = ax.legend(handles, ["-"] * len(labels), frameon=False, fontsize=9, **placement or below)
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set(text=label, **LITERAL)
+
+
+def evidence_axis(ax: "Axes", direction: str, heights: Floats, scale: EvidenceScale) -> None:
+    """Make "x" or "y" an axis of 2 ln BF10, with the grades shaded and named.
+
+    Far values are compressed, so that the bands stay legible beside them.
+    """
+    edges, heights = 2 * scale.edges, heights[np.isfinite(heights)]
+    linear = edges[-1] + 4
+    low, high = heights.min(initial=edges[0] - 2), heights.max(initial=edges[-1] + 2)
+    ticks: list[float] = [0.0, *edges]
+    if max(-low, high) > _LINEAR_UP_TO:
+        low, high = min(1.5 * low, -linear), max(1.5 * high, linear)
+        decades = np.log10(-low * high / linear**2)
+        getattr(ax, f"set_{direction}scale")("symlog", linthresh=linear, linscale=0.8 * decades)
+        far = 10 ** np.arange(2, np.log10(max(-low, high)) + 1, np.ceil(decades / 4))
+        far = far if decades > 2 else np.r_[30, far]
+        ticks += [*far, *-far]
+    else:
+        low, high = low - 2, high + 2
+        ticks += [-30, -20, 20, 30]
+    ticks = sorted(tick for tick in ticks if low <= tick <= high)
+    axis = getattr(ax, f"{direction}axis")
+    axis.set_ticks(ticks, [f"{tick:.2g}" if abs(tick) < 100 else f"{tick:g}" for tick in ticks])
+    axis.set_ticks([], minor=True)
+    axis.set_label_text("2 ln BF10")
+    ax.set(**{f"{direction}lim": (low, high)})
+    bounds = np.r_[low, edges, high]
+    shade = ax.axhspan if direction == "y" else ax.axvspan
+    bands = zip(bounds[:-1], bounds[1:], scale.grades(), grade_colours(scale, 0.4), strict=True)
+    for start, end, grade, colour in bands:
+        shade(start, end, color=colour, linewidth=0, zorder=0)
+        middle = (max(start, -linear) + min(end, linear)) / 2
+        name = grade.replace("more than a ", "more than\na ")
+        if direction == "y":
+            at = ax.get_yaxis_transform()
+            ax.text(1.01, middle, name, transform=at, va="center", size=8)
+        else:
+            name = name.replace(" for", "\nfor").replace("worth ", "worth\n")
+            at = ax.get_xaxis_transform()
+            ax.text(middle, 1.01, name, transform=at, ha="center", va="bottom", size=8, rotation=90)

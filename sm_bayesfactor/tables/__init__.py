@@ -1,0 +1,1 @@
+"""Reporting tables: building them, adding Bayes factors to them, and styling them."""

@@ -1,0 +1,158 @@
+"""The reporting tables that `add` knows, as data. A new one is one more entry in `LAYOUTS`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.adapters.inputs import get_column
+from sm_bayesfactor.core.arrays import Bools, Floats
+
+#: Inputs by role: t, z, f, chi2, df_num, df_denom, n; "t_or_z" where a table does not say.
+Inputs = Mapping[str, Floats]
+_LABELS = ("source", "term", "unnamed: 0", "index", "")
+
+
+def _key(name: object) -> str:
+    return str(name).strip().casefold()
+
+
+def find_column(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column by its name, whatever the letter case and the spaces around it."""
+    alike = [label for label in table.columns if _key(label) == _key(name)]
+    if name in table.columns or not alike:
+        return get_column(table, name)
+    if len(alike) > 1:
+        raise ValueError(f"{name!r} could be any of the columns {alike}. Give its exact name.")
+    return get_column(table, alike[0])
+
+
+def _rows_named(table: pd.DataFrame, *names: str) -> Bools:
+    places = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
+    places += [pd.Index(column) for name, column in table.items() if _key(name) in _LABELS]
+    return np.asarray(
+        np.any([[_key(label) in names for label in place] for place in places], axis=0)
+    )
+
+
+def _from_residual_row(table: pd.DataFrame, read: Inputs) -> Inputs:
+    residual = _rows_named(table, "residual", "residuals", "within", "error") & np.isnan(read["f"])
+    if np.count_nonzero(residual) != 1:
+        return {}
+    counted = _rows_named(table, "intercept", "(intercept)", "1").any()
+    df = np.where(_rows_named(table, "total"), 0, read["df_num"])
+    return {"df_denom": df[residual][0], "n": np.nansum(df) + (not counted)}
+
+
+def _subjects(table: pd.DataFrame, read: Inputs) -> Inputs:
+    n = read["df_denom"] / read["df_num"] + 1
+    return {"n": n} if np.allclose(n, np.round(n), atol=0.01, rtol=0, equal_nan=True) else {}
+
+
+def _subjects_from_error_row(table: pd.DataFrame, read: Inputs) -> Inputs:
+    found = _from_residual_row(table, read)
+    return found and {"df_denom": found["df_denom"], **_subjects(table, {**read, **found})}
+
+
+def _one_way(table: pd.DataFrame, read: Inputs) -> Inputs:
+    """Welch's fractional degrees of freedom do not tell n."""
+    whole = not np.any(read["df_denom"] % 1 > 0)
+    return {"n": read["df_num"] + read["df_denom"] + 1} if whole else {}
+
+
+def _between_subjects(table: pd.DataFrame, read: Inputs) -> Inputs:
+    complete = len(table) == 3 and _rows_named(table, "interaction")[-1]
+    return {"n": read["df_num"][0] + read["df_denom"][0] + 1} if complete else {}
+
+
+def _last_model(table: pd.DataFrame, read: Inputs) -> Inputs:
+    return {"df_denom": find_column(table, "df_resid").dropna().to_numpy(dtype=float)[-1:]}
+
+
+def _stored_df(table: pd.DataFrame, read: Inputs) -> Inputs:
+    df = getattr(table, "df_resid_", None)
+    return {} if df is None else {"df_denom": np.asarray(df, dtype=float)}
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    #: The column that holds each role.
+    roles: Mapping[str, str]
+    #: Further columns that tell this table from others.
+    marks: tuple[str, ...] = ()
+    #: What else follows from the table as a whole.
+    derive: Callable[[pd.DataFrame, Inputs], Inputs] | None = None
+    #: Whether statsmodels builds it without regard to weights and robust covariance.
+    sequential: bool = False
+    #: Whether its chi-squared is that of a count table, and not of a model.
+    counts: bool = False
+    #: Whether its t is that of one or two samples.
+    samples: bool = False
+
+
+_ANOVA = {"f": "F", "df_num": "df"}
+_DDOF = {"f": "F", "df_num": "ddof1", "df_denom": "ddof2"}
+
+#: The first that matches is taken.
+LAYOUTS = (
+    Layout(
+        "anova_lm of several models",
+        {"f": "F", "df_num": "df_diff"},
+        ("df_resid",),
+        _last_model,
+        sequential=True,
+    ),
+    Layout("anova_lm, type I", _ANOVA, ("mean_sq",), _from_residual_row, sequential=True),
+    Layout("pingouin rm_anova, detailed", _ANOVA, ("Source", "eps"), _subjects_from_error_row),
+    Layout("an ANOVA table", _ANOVA, (), _from_residual_row),
+    Layout("AnovaRM", {"f": "F Value", "df_num": "Num DF", "df_denom": "Den DF"}, (), _subjects),
+    Layout(
+        "wald_test_terms", {"f": "statistic", "df_num": "df_constraint", "df_denom": "df_denom"}
+    ),
+    Layout("wald_test_terms", {"chi2": "statistic", "df_num": "df_constraint"}),
+    Layout("wald_test_terms", {"f": "F", "df_num": "df constraint", "df_denom": "df denom"}),
+    Layout("wald_test_terms", {"chi2": "chi2", "df_num": "df constraint"}),
+    Layout("summary2", {"t": "t"}, ("Coef.", "Std.Err.")),
+    Layout("summary2", {"z": "z"}, ("Coef.", "Std.Err.")),
+    Layout("t_test", {"t": "t"}, ("coef", "std err")),
+    Layout("t_test", {"z": "z"}, ("coef", "std err")),
+    Layout(
+        "pingouin t test", {"t": "T", "df_denom": "dof", "alternative": "alternative"}, samples=True
+    ),
+    Layout("pingouin rm_anova", _DDOF, ("eps",), _subjects),
+    Layout("pingouin anova", _DDOF, (), _one_way),
+    Layout(
+        "pingouin mixed_anova",
+        {"f": "F", "df_num": "DF1", "df_denom": "DF2"},
+        ("Source", "eps"),
+        _between_subjects,
+    ),
+    Layout("pingouin chi2_independence", {"chi2": "chi2", "df_num": "dof"}, counts=True),
+    Layout("pingouin linear_regression", {"t": "T"}, ("coef", "se"), _stored_df),
+    Layout("pingouin logistic_regression", {"z": "z"}, ("coef", "se")),
+    Layout("pyfixest tidy", {"t": "t value"}, ("Estimate", "Std. Error")),
+    Layout(
+        "broom ANOVA", {"f": "statistic", "df_num": "df"}, ("term", "sumsq"), _from_residual_row
+    ),
+    Layout("broom coefficients", {"t_or_z": "statistic"}, ("estimate", "std.error")),
+    Layout("broom ANOVA", {"f": "statistic", "df_num": "df"}, ("term",), _from_residual_row),
+)
+
+
+def recognise(table: pd.DataFrame) -> Layout:
+    present = {_key(name) for name in table.columns}
+    for layout in LAYOUTS:
+        if present >= {_key(name) for name in (*layout.roles.values(), *layout.marks)}:
+            return layout
+    raise ValueError(
+        f"The columns {list(table.columns)} match no table that add() knows. Name them, as in "
+        "add(t='t', df='df', n='n'), add(f=, df_num=, df_denom=, n=), add(chi2=, df=, n=), "
+        "add(z=, n=) or add(estimate=, se=, n=)."
+    )
+
+
+def sides(values: Any) -> Any:
+    return np.array([_key(value) for value in values], dtype=object)

@@ -1,0 +1,32 @@
+"""statsmodels' Summary, with users' text kept as text. Importing this loads statsmodels."""
+
+import html
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from statsmodels.iolib.summary2 import Summary
+
+from sm_bayesfactor.display import escaping
+
+_ESCAPED_IN_CELLS = "#$%&>_|"  # by statsmodels, in LaTeX; it escapes nothing else
+
+
+class LiteralSummary(Summary):  # type: ignore[misc]
+    def _escaped(self, cell: Callable[[str], str], text: Callable[[str], str]) -> Any:
+        def clean(value: Any) -> Any:
+            return cell(value) if isinstance(value, str) else value
+
+        plain = Summary()
+        vars(plain).update(vars(self))
+        plain.tables = [t.map(clean).rename(index=clean, columns=clean) for t in self.tables]
+        plain.extra_txt = [text(line) for line in self.extra_txt]
+        plain.title = self.title and text(self.title)
+        return plain
+
+    def as_html(self) -> Any:
+        return self._escaped(html.escape, html.escape).as_html()
+
+    def as_latex(self, label: str = "") -> Any:
+        cell = partial(escaping.latex, leave=_ESCAPED_IN_CELLS)
+        return self._escaped(cell, escaping.latex).as_latex(label)

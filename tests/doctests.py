@@ -1,0 +1,22 @@
+"""A pytest plugin: the names that examples in docstrings use, and plots without a screen."""
+
+import matplotlib
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+import sm_bayesfactor as smbf
+
+matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True)
+def _example_names(request, doctest_namespace):
+    """Pages of the manual get none: they must show their imports."""
+    doctest_namespace.clear()
+    if request.path.suffix == ".py":
+        doctest_namespace.update(pd=pd, sm=sm, smf=smf, smbf=smbf)
+    yield
+    plt.close("all")
