@@ -17,7 +17,8 @@ from sm_bayesfactor.adapters.bare import (
 )
 from sm_bayesfactor.adapters.counts.crosstab import bf_from_crosstab
 from sm_bayesfactor.adapters.models.hypotheses import bf_from_model, bf_from_ols
-from sm_bayesfactor.adapters.planning import BinomialPlan, Chi2Plan, FPlan, Plan, TTestPlan
+from sm_bayesfactor.adapters.planning import Plan
+from sm_bayesfactor.adapters.studies import BinomialPlan, Chi2Plan, FPlan, TTestPlan
 from sm_bayesfactor.binomial_result import BinomialBayesFactor
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.binomial import Beta

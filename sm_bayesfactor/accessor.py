@@ -366,7 +366,7 @@ class SeriesAccessor:
     def binomial(
         self, p: float = 0.5, *, prior: Beta = UNIFORM, alternative: Alternative = "two-sided"
     ) -> BinomialBayesFactor:
-        """`bf_from_binomial` on booleans, or on ones and zeros. Missing values are dropped and counted.
+        """`bf_from_binomial` on booleans or on 0 and 1. Missing values are dropped and counted.
 
         Examples
         --------

@@ -83,7 +83,7 @@ class BinomialBayesFactor(BayesFactor):
             half = 1.0 if spread > 0.005 else 1.2 * abs(mean - test.p) + 6 * spread
             low, high = np.clip([mean - half, mean + half], 1e-3 * spread, 1 - 1e-3 * spread)
             near = mean + spread * np.linspace(-6, 6, 200)
-            grid = np.r_[np.linspace(low, high, 400), near, test.p + [-1e-12, 0, 1e-12]]
+            grid = np.r_[np.linspace(low, high, 400), near, test.p - 1e-12, test.p + 1e-12]
             grid = np.unique(grid.clip(low, high))
             densities = {
                 f"prior {self.prior!r}": test.density(self.prior, grid),

@@ -1,5 +1,6 @@
 """The columns of result tables, each made in one place."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def flat(values: Any, shape: tuple[int, ...]) -> Any:
 
 def _categorical(codes: Ints, scale: str, *, bound: bool = False) -> Any:
     categories = pd.Index(evidence_scale(scale).grades(bound=bound))
-    return pd.Categorical.from_codes(codes.ravel(), categories, ordered=True)  # type: ignore[arg-type]
+    return pd.Categorical.from_codes(codes.ravel(), categories, ordered=True)
 
 
 def grades(log_bf10: Floats, scale: str, *, bound: bool = False) -> Any:
@@ -48,7 +49,7 @@ def column(
         labels, codes = prior_labels(prior, shape, test.alternative, bound=bound)
         codes = np.where(np.isnan(log_bf10).ravel(), -1, codes)
         return pd.Index([*labels, ""]).array.take(codes, allow_fill=True)
-    makers = {
+    makers: dict[str, Callable[[], Any]] = {
         "statistic": lambda: test.value,
         "df_num": lambda: test.degrees[0],
         "df_denom": lambda: test.degrees[1],
@@ -82,7 +83,7 @@ def label_texts(index: pd.Index) -> list[str]:
 
 
 def preview(frame: pd.DataFrame, *, bound: bool) -> tuple[str, str]:
-    """The ends of a result table as text and as HTML, with Bayes factors printed from their logs."""
+    """The ends of a result table as text and as HTML, with BF10 printed from its log."""
     shown = frame.dropna(axis=1, how="all").drop(columns=["bf10", "p_value"], errors="ignore")
     if "reason" in shown and not (shown["reason"] != "").any():
         shown = shown.drop(columns="reason")

@@ -109,7 +109,7 @@ def as_list(names: Any) -> list[Hashable]:
 
 def get_column(data: pd.DataFrame, name: Any) -> pd.Series:
     """A column or an index level, by its name."""
-    if not isinstance(name, Hashable):
+    if not pd.api.types.is_hashable(name) or isinstance(name, pd.Series):
         raise TypeError(f"Give one column by its name; got a {type(name).__name__}.")
     if name in data.columns:
         column = data[name]
@@ -117,10 +117,11 @@ def get_column(data: pd.DataFrame, name: Any) -> pd.Series:
             raise ValueError(f"Several columns are named {name!r}. Rename all but one.")
         return column
     if name is not None and name in data.index.names:
-        return pd.Series(data.index.get_level_values(name), index=data.index, name=name)  # type: ignore[call-overload]
+        level = list(data.index.names).index(name)
+        return pd.Series(data.index.get_level_values(level), index=data.index, name=name)
     padded = [label for label in data.columns if isinstance(label, str) and label.strip() == name]
     if len(padded) == 1:
-        return get_column(data, padded[0]).rename(name)
+        return get_column(data, padded[0]).rename(str(name))
     raise ValueError(
         f"There is no column {name!r}. The columns are {listing(map(repr, data.columns), 30)}."
     )

@@ -13,7 +13,7 @@ def first_reason(conditions: dict[str, Any]) -> Any:
 
 
 def only(values: Any, reasons: Any, index: pd.Index | None) -> Any:
-    """Per-test values with NaN where there is a reason. Without an index, the one test or its error."""
+    """The values, with NaN where there is a reason. Without an index, one value or an error."""
     if index is not None:
         return np.where(reasons == "", values, np.nan)
     if reasons[0]:

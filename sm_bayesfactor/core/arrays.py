@@ -50,6 +50,10 @@ class Batch:
     def shape(self) -> tuple[int, ...]:
         return np.broadcast(0, *(getattr(self, name) for name in self._per_row)).shape
 
+    def _blanks(self) -> Numbers:
+        """NaN for each test that lacks an input, and 0 for the others."""
+        return floats(0 * sum(getattr(self, name) for name in self._per_row))
+
     def _with(self, **changes: Any) -> Self:
         """Copy without validation, which belongs at the door and not in inner loops."""
         copy = object.__new__(type(self))

@@ -124,7 +124,7 @@ class Binomial(Test):
     def chance_outside(self, low: Numbers, high: Numbers, p: Numbers) -> Floats:
         """The chance of fewer than `low` or more than `high` successes, at a true probability."""
         binom = scipy.stats.binom
-        return np.minimum(binom.cdf(low - 1, self.n, p) + binom.sf(high, self.n, p), 1)
+        return floats(np.minimum(binom.cdf(low - 1, self.n, p) + binom.sf(high, self.n, p), 1))
 
     def p_value(self) -> Floats:
         """The exact p-value. Two-sided, it is the chance of an outcome no likelier than this."""

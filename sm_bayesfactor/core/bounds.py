@@ -53,12 +53,12 @@ class PValue(Test):
 
     def log_bf10_under(self, prior: Any) -> Floats:
         p, (k, m) = self.value, map(floats, self.degrees)
-        normal = np.isinf(self.df_denom)
-        as_chi2 = prior.log_bf10(Chi2(scipy.special.chdtri(k, p), k, self.n))
+        normal, any_n = np.isinf(self.df_denom), floats(1)
+        as_chi2 = prior.log_bf10(Chi2(scipy.special.chdtri(k, p), k, any_n))
         if normal.all():
             return floats(as_chi2 + np.zeros(self.shape))
         log_f = _log_f(p, k, m)
         held = np.minimum(log_f, _LARGEST_LOG_F)
         # Beyond the range of floats, the bound grows as F to the power m / 2.
-        as_f = prior.log_bf10(F(np.exp(held), k, m, self.n)) + m / 2 * (log_f - held)
-        return np.where(normal, as_chi2, as_f)
+        as_f = prior.log_bf10(F(np.exp(held), k, m, any_n)) + m / 2 * (log_f - held)
+        return floats(np.where(normal, as_chi2, as_f))

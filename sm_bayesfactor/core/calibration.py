@@ -129,13 +129,13 @@ def calibrate(test: Test, prior: Prior, threshold: float) -> Floats:
                 _critical(statistic, prior, cuts[:2]), statistic.value, statistic.value
             ]
             null_above = _statistic_chance(statistic, critical, 0.0)
-            below = _mass_below(statistic, prior, critical, noise)
+            below = _mass_below(statistic, prior.fitted(test), critical, noise)
     for_h1, not_for_h0, as_large, _ = null_above
     table = [
         [for_h1, 1 - not_for_h0, not_for_h0 - for_h1, as_large],
         [1 - below[0], below[1], below[0] - below[1], below[3]],
     ]
-    return np.clip(table, 0, 1)
+    return floats(np.clip(table, 0, 1))
 
 
 def true_effect_chances(

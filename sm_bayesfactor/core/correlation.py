@@ -43,7 +43,11 @@ def _hypergeometric(c: Floats, x: Floats) -> Floats:
         total += coefficient
         total *= x
     total += 1
-    return floats(scipy.special.hyp2f1(0.5, 0.5, c, x, out=total, where=c < _SERIES_FROM))
+    if np.any(c < _SERIES_FROM):
+        c, x = np.broadcast_arrays(c, x)
+        small = c < _SERIES_FROM
+        total[small] = scipy.special.hyp2f1(0.5, 0.5, c[small], x[small])
+    return floats(total)
 
 
 def _log_kernel(z: Floats, r: Floats, n: Floats, shape: Floats) -> Floats:

@@ -35,7 +35,7 @@ def total(owner: Ints, values: Floats, size: int) -> Floats:
 
 
 def takes_g2(pearson: Floats, g2: Floats, method: str) -> Bools:
-    """Where G2 stands in for Pearson's statistic, which rare cells inflate beyond any likelihood."""
+    """Where G2 stands in for Pearson's statistic, which rare cells inflate."""
     if method == "auto":
         return pearson > g2 + 2
     return np.full(np.shape(pearson), method == "likelihood-ratio")

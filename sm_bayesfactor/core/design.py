@@ -29,7 +29,7 @@ class Constraint:
 
     @property
     def df(self) -> int:
-        return self.basis.shape[1] - self.given
+        return len(self.target) - self.given
 
     @property
     def under_h1(self) -> "Constraint":

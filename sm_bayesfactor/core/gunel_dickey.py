@@ -79,7 +79,7 @@ def _multinomial(tables: Tables, sampling: str, a: Floats) -> Floats:
 
 
 def _hypergeometric(tables: Tables, a: Floats) -> Floats:
-    """The table's share of the prior weight of all tables with its margins, over its null chance."""
+    """The table's share of the weight of all tables with its margins, over its null chance."""
     rows, columns, n = tables.rows, tables.columns, tables.n
 
     def summed(owner: Ints, counts: Floats) -> Floats:

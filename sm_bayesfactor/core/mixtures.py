@@ -10,7 +10,7 @@ from sm_bayesfactor.core.base import Prior, Scale, Test
 from sm_bayesfactor.core.quadrature import Pick, log_integral
 from sm_bayesfactor.core.statistics import Statistic
 
-_TAIL = 21.0  # how far a tail that falls like exp(-|ln g|) is followed
+_TAIL = 22.0  # how far a tail that falls like exp(-|ln g|) is followed
 
 
 class Mixture(Prior, ABC):
@@ -28,16 +28,20 @@ class Mixture(Prior, ABC):
         """The ln g below which the integrand is negligible."""
         return np.minimum(lowest_peak, 0) - _TAIL
 
+    def _tail_rate(self, k: Numbers) -> Numbers:
+        """The power of 1 / g with which the integrand falls for large g, or 1 if that is less."""
+        return 1.0
+
     def log_bf10(self, statistic: Statistic) -> Floats:
         def integrand(log_g: Floats, pick: Pick) -> Floats:
             rows, g = statistic._map(pick), np.exp(log_g)
             return rows.log_bf10(g) + self._map(pick).log_density(log_g, g, rows.n)
 
         k, mode, rough = statistic.degrees[0], self.mode(statistic.n), statistic.rough_g()
-        # The data weigh as k observations of g, and the prior as one. A NaN statistic stays NaN.
-        peak = np.log((k * rough + mode) / (k + 1)) + 0 * statistic.value
+        # The data weigh as k observations of g, and the prior as one.
+        peak = np.log((k * rough + mode) / (k + 1)) + statistic._blanks()
         lower = self._lower_limit(np.minimum(peak, np.log(mode)))
-        upper = np.maximum(peak, 0) + _TAIL
+        upper = np.maximum(peak, 0) + _TAIL / self._tail_rate(k)
         # With few degrees of freedom the nodes are needed on the steep flank below the peak.
         centre = peak - 2.4 / np.maximum(k, 1)
         return log_integral(integrand, centre, 4 / np.sqrt(k + 3), lower, upper)
@@ -118,6 +122,9 @@ class HyperG(Mixture):
 
     def mode(self, n: Floats) -> Numbers:
         return 2 * self._unit(n) / (self.a - 2)
+
+    def _tail_rate(self, k: Numbers) -> Numbers:
+        return np.clip((k + self.a) / 2 - 1, 0.25, 1)
 
 
 class HyperGN(HyperG):

@@ -97,7 +97,7 @@ class EmpiricalBayes(Prior):
     is_bound = True
 
     def log_bf10(self, statistic: Statistic) -> Floats:
-        return np.maximum(statistic.log_bf10(statistic.best_g()), 0)
+        return np.maximum(statistic.log_bf10(statistic.best_g()), statistic._blanks())
 
     def fitted(self, test: Test) -> Prior:
         return GPrior().rescaled(floats(GPrior().best_scale(test)))

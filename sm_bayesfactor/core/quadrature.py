@@ -84,7 +84,7 @@ def pick_rows(shape: tuple[int, ...], rows: Ints, values: Any) -> Any:
 def _rule(nodes: int) -> tuple[Floats, Floats]:
     """Nodes in [0, 1] as a column, and the weights of the sum, its Fourier term and its ends."""
     index = np.arange(nodes)
-    ends = 10.0 * ((index == 0) | (index == nodes - 1))
+    ends = 50.0 * ((index == 0) | (index == nodes - 1))
     phase = 0.9 * np.pi * index
     weights = np.stack([np.ones(nodes), np.cos(phase), np.sin(phase), ends])
     return (index / (nodes - 1))[:, None], weights
@@ -152,7 +152,7 @@ def _nearest_peak(
 ) -> tuple[Floats, Floats]:
     """The position and width of the peak that lies uphill from the guess.
 
-    Not the highest peak: the grid resolves a broad peak from afar, but a narrow one only from close.
+    Not the highest peak: the grid resolves a broad peak from afar, a narrow one only from close.
     """
     side = np.linspace(0, 1, 25)[:, None]
     fine = width / 8

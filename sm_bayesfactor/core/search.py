@@ -22,7 +22,7 @@ def golden_maximum(
         better = trial_height > height
         near, far = np.where(better, best, trial), np.where(better, far, near)
         best, height = np.where(better, trial, best), np.where(better, trial_height, height)
-    return best
+    return floats(best)
 
 
 def neighbours(grid: Floats, position: Ints) -> tuple[Floats, Floats]:

@@ -53,7 +53,7 @@ def maximum(test: Test, prior: Prior) -> tuple[Floats, Floats]:
 
 
 def regions(test: Test, prior: Prior, evidence: EvidenceScale) -> tuple[Floats, Ints]:
-    """For one test: the scales at which the grade changes, with both ends, and the grades between."""
+    """For one test: the scales at which the grade changes, both ends, and the grades between."""
     floor, grid = prior.scale.floor, _search_grid(prior.scale)
     distance = maximum(test, prior)[0] - floor
     if 0 < distance < np.inf:

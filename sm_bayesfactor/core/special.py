@@ -109,7 +109,7 @@ def log_scaled_normal_cdf(w: Floats) -> Floats:
     mirrored = scipy.special.erfcx(np.abs(w) / np.sqrt(2))
     half_square = w * w / 2
     upper = half_square + np.log(2 - mirrored * np.exp(-half_square))
-    return np.where(w < 0, np.log(mirrored), upper)
+    return floats(np.where(w < 0, np.log(mirrored), upper))
 
 
 def log_scaled_student_cdf(w: Floats, df: Floats) -> Floats:

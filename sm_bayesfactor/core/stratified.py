@@ -14,7 +14,7 @@ _MOST_NUMBERS = 5e7  # held at once, for all groups of one shape
 
 @dataclass(frozen=True)
 class Stratified:
-    """One value for each group. Strata with a single row or column say nothing, and are left out."""
+    """One value for each group. Strata with a single row or column are left out."""
 
     statistic: Floats
     df: Floats

@@ -65,7 +65,9 @@ def plot_grid(
     ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", **LITERAL)
     if numbered:
         for (row, column), value in np.ndenumerate(log_bf10):
-            ax.text(column, row, numbers.bayes_factor(value), ha="center", va="center", size=8)
+            ax.text(
+                column, row, numbers.bayes_factor(float(value)), ha="center", va="center", size=8
+            )
     ax.set_title("BF10", size=10)
     ax.set_xlabel(caption, size=9, wrap=True, **LITERAL)
     patch = require("matplotlib.patches", "plot").Patch

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sm_bayesfactor.core import sensitivity
-from sm_bayesfactor.core.arrays import Floats
+from sm_bayesfactor.core.arrays import Floats, floats
 from sm_bayesfactor.core.base import Prior, Test, evaluate
 from sm_bayesfactor.core.scales import EvidenceScale
 from sm_bayesfactor.display import numbers
@@ -37,7 +37,9 @@ def plot_sensitivity(
         (line,) = ax.plot(values, heights[-1], color=INK if single else None)
         marks = [("maximum", *sensitivity.maximum(test, prior), "^", VERMILION)]
         if not bound:
-            marks.append(("prior in use", prior.scale_value, evaluate(test, prior), "o", INK))
+            marks.append(
+                ("prior in use", floats(prior.scale_value), evaluate(test, prior), "o", INK)
+            )
         for role, at, height, marker, colour in marks:
             inside = values[0] <= at <= values[-1]
             # A maximum beyond the axis is marked at the end of the curve that leads to it.

@@ -53,7 +53,7 @@ def _from_fit(result: Any, layout: Layout, read: dict[str, Any]) -> dict[str, An
         fault = "a sequential ANOVA ignores its weights or its robust covariance"
     if fault:
         raise ValueError(
-            f"statsmodels' tables of this fit cannot be trusted, since {fault}. Use bf_table(result) "
+            f"statsmodels' tables of this fit cannot be trusted, since {fault}. Use bf_table "
             "or bf_compare, which compute the tests afresh."
         )
     read = {**read, "n": np.asarray(fit.n)} if np.isfinite(fit.n) else read
@@ -100,14 +100,15 @@ class Addition:
     def check_by_row(self, table: pd.DataFrame) -> None:
         """Refuse a request whose rows cannot be worked out one partition at a time."""
         per_row = any(np.ndim(source) for source in self._given.values())
-        if per_row or self._layout(table).derive or getattr(self.prior, "shape", ()):
+        per_row |= bool(getattr(self.prior, "shape", ()))
+        if per_row or self._layout(table).derive:
             raise ValueError(
                 "On Dask, name the statistic's column, and give every other input as a column name "
                 "or as one number. For an ANOVA table, call .compute() first."
             )
 
     def _inputs(self, table: pd.DataFrame, layout: Layout) -> tuple[str, dict[str, Any]]:
-        """The kind of statistic, and all its inputs. The user's come before the fit's and the table's."""
+        """The kind of statistic and its inputs: the user's, else the fit's, else the table's."""
         given = _read(table, self._given)
         read = _read(table, {k: name for k, name in layout.roles.items() if k != "alternative"})
         read |= layout.derive(table, read) if layout.derive else {}

@@ -79,11 +79,9 @@ def plot_pairs(table: pd.DataFrame, scale: str | None, ax: "Axes | None") -> "Ax
     if index.nlevels > 2 or not index.is_unique:
         raise ValueError("heatmap() needs unique rows, labelled by one or two levels.")
     down = index.get_level_values(-1)
-    across = (
-        index.get_level_values(0)
-        if index.nlevels == 2
-        else pd.Index([index.name or ""] * len(index))
-    )
+    across = index.get_level_values(0)
+    if index.nlevels == 1:
+        across = pd.Index(np.full(len(index), str(index.name or "")))
     if index.nlevels == 2 and down.isin(across).any():  # undo any sorting of the rows
         order = across.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
         columns, rows = order, order[order.isin(down)].append(down[~down.isin(order)].unique())

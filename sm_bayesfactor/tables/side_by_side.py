@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.adapters.defaults import effect_prior
+from sm_bayesfactor.adapters.models.coefficients import UnknownNameError
 from sm_bayesfactor.adapters.models.fit import Fit
 from sm_bayesfactor.adapters.models.hypotheses import TestName, bf_of_hypothesis, read_fit
-from sm_bayesfactor.adapters.models.restriction import Hypothesis, UnknownNameError
+from sm_bayesfactor.adapters.models.restriction import Hypothesis
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.display import numbers
 from sm_bayesfactor.tables.models import by_coefficient
@@ -83,7 +84,7 @@ def bf_summary_col(
     if any(np.ndim(result.params) > 1 for result in results):
         raise TypeError("summary_col cannot lay out several equations. Use bf_table(by='coef').")
     summary = LiteralSummary()
-    vars(summary).update(vars(summary_col(results, **options)))
+    summary.__dict__.update(vars(summary_col(results, **options)))
     table = summary.tables[0]
     labels = table.index.astype(str)
     factors = [_under_coefficients(fit, labels, chosen) for fit in fits]

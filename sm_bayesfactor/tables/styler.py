@@ -52,7 +52,7 @@ class LiteralStyler(_Base):  # type: ignore[misc]
 def _cell(value: Any) -> str:
     if not isinstance(value, float | np.floating):
         return str(value)
-    return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:.4g}"
 
 
 def style(
@@ -73,7 +73,7 @@ def style(
     if columns is None:
         blank = "reason" in shown and not shown["reason"].fillna("").astype(bool).any()
         idle = [found.prior_column] * (len(found.priors) == 1) + ["reason"] * blank
-        shown = shown.drop(columns=idle)  # type: ignore[arg-type]
+        shown = shown.drop(columns=idle)
     else:
         shown = shown[[get_column(shown, name).name for name in columns]]
     repeated = not shown.index.is_unique  # Styler cannot shade such rows

@@ -43,7 +43,7 @@ def whole_counts(values: Floats, name_of: Callable[..., str]) -> Floats:
     return rounded
 
 
-def label_at(index: pd.Index, position: int) -> str:
+def label_at(index: pd.Index, position: Any) -> str:
     return repr(index[position : position + 1].tolist()[0])
 
 
@@ -75,7 +75,7 @@ def _lift_labels(table: pd.DataFrame) -> pd.DataFrame:
     if not default:
         levels = [table.index.get_level_values(i) for i in range(table.index.nlevels)] + levels
     index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
-    named = index.to_frame(index=False, allow_duplicates=True).dropna()
+    named = pd.DataFrame(dict(enumerate(levels))).dropna()
     if rest.columns.empty or named.duplicated().any():
         raise ValueError(_RAW)
     return rest.set_axis(index)
@@ -111,7 +111,8 @@ def read_cells(given: Any) -> tuple[Floats, pd.Index, pd.Index]:
     table = _lift_labels(given) if labelled else pd.DataFrame(given)
 
     def cell(row: int, column: int) -> str:
-        return f"the cell in row {label_at(table.index, row)}, column {label_at(table.columns, column)}"
+        down, across = label_at(table.index, row), label_at(table.columns, column)
+        return f"the cell in row {down}, column {across}"
 
     values, unread = np.empty(table.shape), np.empty(table.shape, dtype=bool)
     for position, (_, column) in enumerate(table.items()):
@@ -120,8 +121,8 @@ def read_cells(given: Any) -> tuple[Floats, pd.Index, pd.Index]:
         row, position = np.argwhere(unread)[0]
         raise ValueError(
             f"Counts must be plain numbers, and {cell(row, position)} is "
-            f"{str(table.iat[row, position])!r}. Correct it; read_csv has thousands= and skiprows=. "
-            "If that column holds labels, use set_index, and for raw observations "
+            f"{str(table.iat[row, position])!r}. Correct it (read_csv has thousands= and "
+            "skiprows=). If that column holds labels, use set_index, and for raw observations "
             'df.bf.chi2("a", "b").'
         )
     missing: Bools = np.isnan(values)
@@ -139,8 +140,8 @@ def read_cells(given: Any) -> tuple[Floats, pd.Index, pd.Index]:
 
 def _refuse_lookalikes(table: pd.DataFrame, counts: Floats) -> None:
     """Frames of whole numbers that are not tables of counts."""
-    for name, used in zip(table.columns, counts.any(axis=0), strict=True):
-        if used and _UNNAMED.fullmatch(str(name)):
+    for name in table.columns[counts.sum(axis=0) > 0]:
+        if _UNNAMED.fullmatch(str(name)):
             raise ValueError(
                 f"The column {name!r} has numbers but no heading. Label it or drop it; if a title "
                 "stands above the headings, read the file with skiprows=."

@@ -82,7 +82,7 @@ def _paired(
         levels = keys[0].append(keys[1]).unique()
         square = np.zeros((len(levels), len(levels)))
         np.add.at(square, np.ix_(*(levels.get_indexer(key) for key in keys)), counts)
-        used = (square.any(axis=0) | square.any(axis=1)) | (len(levels) == 2)
+        used = np.flatnonzero((square + square.T).any(axis=0) | (len(levels) == 2))
         spelling = dict(zip(keys[1].append(keys[0]), columns + rows, strict=True))
         counts, rows = square[used][:, used], [spelling[level] for level in levels[used]]
         columns = rows

@@ -60,7 +60,7 @@ class Independence:
             "fewer than two rows or two columns have counts": np.isnan(tables.df),
             f"the table is over the limit of {_MOST_CELLS:,.0f} cells; is a column an identifier?":
                 rows * columns > _MOST_CELLS,
-            f"every observation has its own level (limit {_MOST_UNIQUE}); is a column an identifier?":
+            f"each row has its own level, past the limit of {_MOST_UNIQUE}; is it an identifier?":
                 raw & (np.maximum(rows, columns) == tables.n) & (tables.n > _MOST_UNIQUE),
             "hypergeometric sampling needs a 2 x 2 table":
                 (tables.df > 1) & bool(exact and exact.sampling == "hypergeometric"),
@@ -81,8 +81,8 @@ class Independence:
             raise ValueError("strata= uses the Mantel-Haenszel statistic. Leave method= out.")
         found = mantel_haenszel(strata, group, 1 if self.index is None else len(self.index))
         reasons = first_reason({
-            f"the table is over the limit of {MOST_CELLS} cells for strata=, or has too many strata "
-            "for its size; merge some levels": found.too_large,
+            f"the table is over the limit of {MOST_CELLS} cells for strata=, or has too many "
+            "strata for its size; merge some levels": found.too_large,
             "no stratum has two rows and two columns with counts": ~(found.df > 0),
         })  # fmt: skip
         capped = takes_g2(found.statistic, found.g2, self.method)

@@ -1,6 +1,7 @@
 """Finding the totals that were left in a table, by their labels and by arithmetic."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from sm_bayesfactor.core.arrays import Bools, Floats, check_choice
 _TOTAL = re.compile(r"(all|sum|((grand|row|column|sub)[ _-]?)?totals?):?", re.IGNORECASE)
 
 
-def _levels(label: object) -> tuple[object, ...]:
+def _levels(label: Any) -> tuple[Any, ...]:
     return label if isinstance(label, tuple) else (label,)
 
 
@@ -40,7 +41,7 @@ def _sums_of_the_rest(lines: Floats) -> Bools:
 
 def _refuse_subtotals(lines: Floats, labels: pd.Index, kind: str) -> None:
     for depth in range(1, labels.nlevels):
-        outer = labels.to_frame(index=False, allow_duplicates=True).iloc[:, :depth].ffill()
+        outer = pd.DataFrame(labels.tolist()).iloc[:, :depth].ffill()
         keys = [column for _, column in outer.items()]
         for block in outer.groupby(keys, observed=True).indices.values():
             found = np.asarray(block)[_sums_of_the_rest(lines[block])]
@@ -53,7 +54,7 @@ def _refuse_subtotals(lines: Floats, labels: pd.Index, kind: str) -> None:
 
 def _refuse_unlabelled(lines: Floats, labels: pd.Index, kind: str) -> None:
     for position, label in enumerate(labels):
-        if pd.isna(_levels(label)[-1]) and lines[position].any():  # type: ignore[call-overload]
+        if pd.isna(_levels(label)[-1]) and lines[position].any():
             raise ValueError(
                 f"A {kind} has counts but no label. Drop it if it holds missing values, as "
                 "crosstab does by default, or say margins=False to count it as a category."

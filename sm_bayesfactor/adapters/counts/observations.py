@@ -29,8 +29,8 @@ def read_weights(data: pd.DataFrame, counts: Hashable, labels: Sequence[Hashable
     labelled = missing[groups(data.iloc[missing], labels)[0] >= 0]
     if labelled.size:
         raise ValueError(
-            f"The count in row {label_at(data.index, labelled[0])} of column {counts!r} is missing. "
-            "If nothing was observed there, fill it with 0."
+            f"The count in row {label_at(data.index, labelled[0])} of column {counts!r} is "
+            "missing. If nothing was observed there, fill it with 0."
         )
     return np.nan_to_num(
         whole_counts(values, lambda i: f"row {label_at(data.index, i)} of column {counts!r}")

@@ -73,9 +73,9 @@ def _settled(history: list[Any], result: Any) -> bool:
 def _mixed_objection(result: Any) -> str:
     if result.cov_pen is not None or result.model.fe_pen is not None:
         return "the fit is penalised"
-    return "REML likelihoods of other fixed effects cannot be compared; fit with reml=False" * (
-        result.method == "REML"
-    )
+    if result.method == "REML":
+        return "REML likelihoods of other fixed effects cannot be compared; fit with reml=False"
+    return ""
 
 
 def _glm_structure(model: Any) -> Any:

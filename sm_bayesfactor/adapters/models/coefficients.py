@@ -1,9 +1,16 @@
 """The names of a model's coefficients and its formula's terms, under either formula engine."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from sm_bayesfactor.display.wording import listing
+
 _CONSTANTS = ("Intercept", "const")
+
+
+class UnknownNameError(ValueError):
+    """A hypothesis speaks of a coefficient that this model lacks."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +22,7 @@ class Term:
 
 
 def _formula_terms(spec: Any) -> dict[str, tuple[slice, list[str], set[str]]]:
-    """For each term: its columns, its factors in order, and the categorical factors of the model."""
+    """For each term: its columns, its factors in order, and the model's categorical factors."""
     if hasattr(spec, "factor_infos"):  # patsy
         kinds = {factor.name(): info.type for factor, info in spec.factor_infos.items()}
         terms = [([f.name() for f in term.factors], at) for term, at in spec.term_slices.items()]
@@ -56,7 +63,7 @@ class Coefficients:
             built = names  # the user may have renamed them
         if not set(names) <= set(built):
             raise ValueError(
-                "The fit's formula no longer gives its columns: the data were edited before the fit "
+                "The fit's formula no longer gives its columns: the data were edited before it "
                 "was pickled. Fit the model again."
             )
         position = {name: i for i, name in enumerate(names)}
@@ -93,6 +100,20 @@ class Coefficients:
             if found:
                 return found[0]
         return None
+
+    def unknown(self, text: object) -> ValueError:
+        """The error for a part of a hypothesis that cannot be read."""
+        if any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", str(text)) for name in self.nuisance):
+            return ValueError(
+                f"{text!r} involves a nuisance parameter ({listing(self.nuisance)}). The method "
+                "does not hold for those. Test regression coefficients only."
+            )
+        terms = [name for name in self.terms if name not in self.names]
+        return UnknownNameError(
+            f"{text!r} is not a coefficient, a term, or a linear equation in coefficients. The "
+            f"coefficients are: {listing(self.names, 60)}."
+            + (f" The terms are: {listing(terms, 60)}." if terms else "")
+        )
 
 
 def _plain(name: str) -> str:

@@ -62,7 +62,7 @@ class Fit:
 
     @property
     def _equations(self) -> int:
-        return len(self.design.lengths) // self.exog.shape[1]
+        return len(self.design.lengths) // int(self.exog.shape[1])
 
     @cached_property
     def _orthonormal(self) -> Floats:

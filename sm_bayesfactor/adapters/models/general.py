@@ -75,15 +75,17 @@ def general_fit(result: Any, kind: ModelClass, test: str) -> Fit:
         raise ValueError(f"There is no valid likelihood ratio: {objection}. Use test='wald'.")
     wald = test == "wald" or bool(objection)
 
-    runaway, deviance, df_denom, factor = np.zeros((design.rank, 0)), None, np.inf, 1.0
-    short = False
+    runaway = floats(np.zeros((design.rank, 0)))
+    deviance, df_denom, factor, short = None, np.inf, 1.0, False
     if kind.likelihood and (kind.always_refits or not wald):
         likelihood = kind.likelihood(result, orthonormal, theta)
+        if rows := kind.residual_rows(result):
+            df_denom = rows - rank
+            _scale(result, orthonormal, theta, df_denom)  # a perfect fit cannot be climbed
         point, peak = likelihood.highest(Constraint(runaway, np.zeros(0)))
         runaway = likelihood.runaway(point)
         short = kind.maximises and not peak - likelihood.at_fit < _SHORTFALL
-        if rows := kind.residual_rows(result):
-            df_denom = rows - rank
+        if rows:
             factor = result.scale / _scale(result, orthonormal, point, df_denom)
             df_denom = clusters - 1.0 if clusters else df_denom
         deviance = partial(_deviance, likelihood, peak, factor)
@@ -110,7 +112,11 @@ def general_fit(result: Any, kind: ModelClass, test: str) -> Fit:
         label = "cluster" if cov_type in ("nonrobust", "robust") else cov_type
         name = f"robust Wald {{}} ({label})" if robust else "Wald {}"
     n, unit = (clusters, "clusters") if clusters else kind.units(result)
-    sample = {"response": model.endog, "offset": offset_of(model), "family": kind.structure(model)}
+    sample = {
+        "response": model.endog,
+        "offset": offset_of(model),
+        "family or random effects": kind.structure(model),
+    }
     sample |= {key: getattr(model, key, None) for key in _COMPARED} | {
         "quantile": getattr(result, "q", None)
     }

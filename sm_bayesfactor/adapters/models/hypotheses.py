@@ -84,7 +84,7 @@ def bf_of_hypothesis(
             f"that {words[0]}."
         )
     wording = Wording(fit.name.format(statistic.symbol), *words, fit.unit, fit.notes)
-    return BayesFactor._of(statistic, prior, wording, **details)
+    return BayesFactor._of(statistic, prior, wording, None, **details)
 
 
 def bf_from_ols(

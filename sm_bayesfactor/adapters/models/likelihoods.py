@@ -1,4 +1,4 @@
-"""The log likelihood of each model class, on an orthonormal design and apart from the user's fit."""
+"""The log likelihood of each model class, on an orthonormal design."""
 
 import copy
 import warnings
@@ -120,7 +120,7 @@ def multinomial(result: Any, orthonormal: Floats, theta: Floats) -> Smooth:
     def rows(*predictors: Floats) -> Floats:
         eta = np.stack([np.zeros(len(orthonormal)), *predictors])
         rivals = np.where(chosen > 0, -np.inf, eta - np.sum(chosen * eta, axis=0))
-        return -np.logaddexp(0, np.logaddexp.reduce(rivals, axis=0))
+        return floats(-np.logaddexp(0, np.logaddexp.reduce(rivals, axis=0)))
 
     indices = [
         Index(orthonormal, slice(start, start + rank)) for start in range(0, len(theta), rank)
@@ -138,7 +138,7 @@ def ordinal(result: Any, orthonormal: Floats, theta: Floats) -> Smooth:
         inside = np.where(
             lower > 0, distribution.sf(lower) - above, distribution.cdf(upper) - below
         )
-        return np.where(inside > 0.5, np.log1p(-below - above), np.log(inside))
+        return floats(np.where(inside > 0.5, np.log1p(-below - above), np.log(inside)))
 
     cuts = np.eye(len(seen) + 1)[:, 1:-1] / root
     ends = np.r_[-np.inf, np.zeros(len(seen) - 1), np.inf]

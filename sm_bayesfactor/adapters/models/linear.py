@@ -68,7 +68,7 @@ def linear_fit(result: Any, kind: str) -> Fit:
         used = model.weights > 0
 
     def whiten(columns: Floats) -> Floats:
-        return floats(model.whiten(columns))[used]
+        return floats(model.whiten(columns)[used])
 
     matrix, response = floats(model.wexog)[used], floats(model.wendog)[used]
     ones = whiten(np.ones(len(model.endog)))
@@ -90,7 +90,7 @@ def linear_fit(result: Any, kind: str) -> Fit:
     fault = ""
     if design.null.size or result.df_resid != m:
         fault = "it has zero weights, or columns that are collinear, empty or badly scaled"
-    classical = covariance = np.eye(design.rank) * residual**2 / m
+    classical = covariance = floats(np.eye(design.rank) * residual**2 / m)
     cov_type, df_denom, name, blind = result.cov_type, float(m), "{}", None
     if cov_type.startswith("fixed"):
         classical = covariance = np.eye(design.rank) * result.cov_kwds["scale"]
@@ -105,8 +105,10 @@ def linear_fit(result: Any, kind: str) -> Fit:
         else:
             covariance = _sandwich(result, used, orthonormal, residuals)
         if clusters := count_clusters(result, used):
-            n, unit = clusters, "time periods" if cov_type.lower() == "hac-groupsum" else "clusters"
-            df_denom = clusters - 1.0 if result.cov_kwds["adjust_df"] else df_denom
+            by_period = cov_type.lower() == "hac-groupsum"
+            n, unit = clusters, "time periods" if by_period else "clusters"
+            if result.cov_kwds["adjust_df"]:
+                df_denom = float(result.df_resid_inference if by_period else clusters - 1)
     sample = {"response": model.endog, "weights": ones, "weighted response": response}
     return Fit(
         Coefficients.of(model, matrix.shape[1]), design, floats(model.exog), whiten,

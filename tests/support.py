@@ -1,0 +1,63 @@
+"""Data and textbook formulas that the tests share. Nothing here imports the package."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+ROOT = Path(__file__).parents[1]
+
+
+def reference(name):
+    return pd.read_csv(ROOT / "tests" / "data" / f"{name}.csv")
+
+
+def close(expected, tolerance=1e-8):
+    """|error| <= tolerance * max(1, |expected|)."""
+    return pytest.approx(expected, rel=tolerance, abs=tolerance, nan_ok=True)
+
+
+def chi2_log_bf(x, k, g):
+    """A ratio of marginal densities: under H1, x / (1 + g) is chi-squared."""
+    return stats.chi2.logpdf(x, k, scale=1 + g) - stats.chi2.logpdf(x, k)
+
+
+def f_log_bf(f, k, m, g):
+    return stats.f.logpdf(f, k, m, scale=1 + g) - stats.f.logpdf(f, k, m)
+
+
+def log_uniform(rng, low, high, size=None):
+    return np.exp(rng.uniform(np.log(low), np.log(high), size))
+
+
+def row_of(result):
+    return result.to_frame().iloc[0]
+
+
+def stomach():
+    """White and Eisenberg (1959), as printed by Johnson (2005)."""
+    return pd.DataFrame(
+        [[104, 140, 52], [116, 117, 52], [28, 39, 11], [28, 12, 8]],
+        index=["Pylorus and antrum", "Body and fundus", "Cardia", "Extensive"],
+        columns=["O", "A", "B or AB"],
+    )
+
+
+def admissions():
+    """Berkeley's graduate admissions of 1973: UCBAdmissions of R's datasets package."""
+    counts = [512, 313, 89, 19, 353, 207, 17, 8, 120, 205, 202, 391]
+    counts += [138, 279, 131, 244, 53, 138, 94, 299, 22, 351, 24, 317]
+    levels = [list("ABCDEF"), ["Male", "Female"], ["Admitted", "Rejected"]]
+    index = pd.MultiIndex.from_product(levels, names=["Dept", "Gender", "Admit"])
+    return pd.Series(counts, index=index, name="Freq").reset_index()
+
+
+def regression_data(n=60, seed=0):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(rng.normal(size=(n, 3)), columns=["x1", "x2", "x3"])
+    data["g"], data["h"] = rng.choice(list("abc"), n), rng.choice(list("uv"), n)
+    data["y"] = 1 + 0.5 * data.x1 + 0.3 * data.x2 + 0.6 * (data.g == "b") + rng.normal(size=n)
+    data["w"], data["cluster"] = rng.uniform(0.5, 3, n), np.arange(n) % 10
+    return data
