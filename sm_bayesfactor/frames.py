@@ -90,7 +90,7 @@ def preview(frame: pd.DataFrame, *, bound: bool) -> tuple[str, str]:
     heading = "BF10 at most" if bound else "BF10"
     options: dict[str, Any] = {
         "formatters": {heading: numbers.bayes_factor, "n": numbers.size},
-        "float_format": "{:.4g}".format,
+        "float_format": numbers.general,
         "na_rep": "",
         "max_rows": _PREVIEW_ROWS,
     }

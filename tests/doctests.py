@@ -7,16 +7,18 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
-import sm_bayesfactor as smbf
-
 matplotlib.use("agg")
 
 
 @pytest.fixture(autouse=True)
-def _example_names(request, doctest_namespace):
+def _example_names(request, doctest_namespace, monkeypatch):
     """Pages of the manual get none: they must show their imports."""
+    import sm_bayesfactor as smbf  # not at the top, which runs before coverage starts
+
     doctest_namespace.clear()
     if request.path.suffix == ".py":
         doctest_namespace.update(pd=pd, sm=sm, smf=smf, smbf=smbf)
+    else:
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))  # they save figures
     yield
     plt.close("all")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 ROOT = Path(__file__).parents[1]
 
@@ -61,3 +61,39 @@ def regression_data(n=60, seed=0):
     data["y"] = 1 + 0.5 * data.x1 + 0.3 * data.x2 + 0.6 * (data.g == "b") + rng.normal(size=n)
     data["w"], data["cluster"] = rng.uniform(0.5, 3, n), np.arange(n) % 10
     return data
+
+
+def jzs_over_effects(t, n, alternative):
+    """The one-sample JZS ln BF10 by another route than the package's average over g.
+
+    The Cauchy prior is put on the effect d itself. Given d, the likelihood ratio is the mean of
+    exp(a v - n d^2 / 2) over v ~ chi(n), with a = d sqrt(n) t / sqrt(n - 1 + t^2).
+    """
+    spread, scale = np.sqrt(n - 1 + t * t), 0.5**0.5
+
+    def log_ratio(d):
+        a = d * np.sqrt(n) * t / spread
+        mode = (a + np.hypot(a, 2 * n**0.5)) / 2 if a > 0 else 2 * n / (np.hypot(a, 2 * n**0.5) - a)
+        u = np.linspace(-30, 12, 1500) / np.sqrt(n + mode**2)
+        v = mode * np.exp(u)
+        inner = special.logsumexp(stats.chi.logpdf(v, n) + np.log(v) + a * v) + np.log(u[1] - u[0])
+        return inner - n * d * d / 2
+
+    def side(sign):
+        def height(u):
+            return (
+                np.array(
+                    [log_ratio(sign * d) + stats.cauchy.logpdf(d, scale=scale) for d in np.exp(u)]
+                )
+                + u
+            )
+
+        u = np.linspace(-45, 6, 200)
+        for _ in range(3):  # close in on the part that matters
+            heights = height(u)
+            kept = u[heights > heights.max() - 30]
+            u = np.linspace(kept[0] - (u[1] - u[0]), kept[-1] + (u[1] - u[0]), 300)
+        return special.logsumexp(height(u)) + np.log(u[1] - u[0])
+
+    signs = {"greater": [1], "less": [-1], "two-sided": [1, -1]}[alternative]
+    return special.logsumexp([side(sign) for sign in signs]) + np.log(2 / len(signs))

@@ -13,7 +13,7 @@ from tests.support import regression_data
 
 @pytest.fixture(scope="module", autouse=True)
 def _cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster):
         yield
 

@@ -20,7 +20,7 @@ from sm_bayesfactor.display.wording import Wording, compared
 from sm_bayesfactor.result import BayesFactor
 
 UNIFORM = Beta(1, 1)
-TWO_SAMPLE_UNIT = "n1 n2 / (n1 + n2), so that the effect is Cohen's d"
+TWO_SAMPLE_UNIT = "the two groups as n1 n2 / (n1 + n2)"
 _NO_EFFECT = "there is no effect", "there is an effect"
 _PARAMETERS = ("c", "tau_star", "kappa")
 

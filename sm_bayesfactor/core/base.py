@@ -63,7 +63,13 @@ class Scale:
 
 
 class Prior(Batch):
-    """The base of all priors: a distribution of the effect under H1."""
+    """The base of all priors: a distribution of the effect under H1.
+
+    Examples
+    --------
+    >>> isinstance(smbf.JZS(), smbf.Prior)
+    True
+    """
 
     family: ClassVar[str]
     scale: ClassVar[Scale]

@@ -12,6 +12,7 @@ from sm_bayesfactor.core.quadrature import Pick, log_integral
 from sm_bayesfactor.core.special import log_beta, log_other_side
 from sm_bayesfactor.core.statistics import T
 
+_MOST_TERMS = 64
 _SERIES_FROM = 20  # from this c on, the series needs at most 40 terms, and scipy's function fails
 
 
@@ -83,6 +84,41 @@ def _log_whole_line(r: Floats, n: Floats, shape: Floats) -> Floats:
     return log_integral(integrand, centre, width, centre - reach, centre + reach)
 
 
+def _log_by_series(r: Floats, n: Floats, shape: Floats) -> Floats:
+    """The two-sided closed form, after Euler's transformation; NaN where it converges slowly."""
+    rows = np.broadcast_arrays(r * r, shape + 0.5, n / 2 + shape)
+    series, open_ = np.full(rows[0].size, np.nan), np.flatnonzero(~np.isnan(sum(rows)))
+    x, a, c = (values.flat[open_] for values in rows)
+    term, total = np.ones(len(open_)), np.ones(len(open_))
+    for start in range(0, _MOST_TERMS, 8):
+        for j in range(start, start + 8):
+            ratio = x * (a + j) ** 2 / ((c + j) * (j + 1))
+            term *= ratio
+            total += term
+        # No later ratio exceeds both this one and x, which bounds the rest of the series.
+        done = term < 1e-13 * total * (1 - np.maximum(ratio, x))
+        series[open_[done]] = total[done]
+        open_, x, a, c, term, total = (values[~done] for values in (open_, x, a, c, term, total))
+        if not open_.size:
+            break
+    log_rest = np.where(np.abs(r) < 0.5, np.log1p(-r * r), np.log1p(r) + np.log1p(-r))
+    factor = log_beta(shape + (n - 1) / 2, 0.5) - log_beta(shape, 0.5)
+    return floats(factor + (shape + 1 - n / 2) * log_rest + np.log(series).reshape(rows[0].shape))
+
+
+def _log_constant(n: Floats, shape: Floats) -> Floats:
+    """What `_log_kernel` leaves out."""
+    return floats(log_beta(shape, 0.5) + np.log(_hypergeometric(n - 0.5, floats(0.5))))
+
+
+def _log_two_sided(r: Floats, n: Floats, shape: Floats) -> Floats:
+    result = _log_by_series(r, n, shape)
+    if (slow := np.isnan(result)).any():
+        r, n, shape = (np.broadcast_to(values, slow.shape)[slow] for values in (r, n, shape))
+        result[slow] = _log_whole_line(r, n, shape) - _log_constant(n, shape)
+    return result
+
+
 def _log_far_side(size: Floats, n: Floats, shape: Floats) -> Floats:
     """The integral over the half line that the data point away from, in ln |z|."""
     peak = -np.log((n - 1.5) * size + np.sqrt(n - 1 + 2 * shape))
@@ -111,13 +147,11 @@ class Correlation(Test):
 
     def log_bf10_under(self, prior: Any) -> Floats:
         r, n, shape = self.value, self.n, floats(1 / prior.kappa)
-        constant = log_beta(shape, 0.5) + np.log(_hypergeometric(n - 0.5, floats(0.5)))
+        two_sided = _log_two_sided(r, n, shape)
         if not self.side:
-            return _log_whole_line(r, n, shape) - constant
-        agrees = self.side * r > 0
-        two_sided = _log_whole_line(np.where(agrees, r, np.nan), n, shape) - constant
-        opposed = np.log(2) + _log_far_side(np.abs(r), n, shape) - constant
-        return np.where(agrees, log_other_side(two_sided, opposed), opposed)
+            return two_sided
+        opposed = np.log(2) + _log_far_side(np.abs(r), n, shape) - _log_constant(n, shape)
+        return np.where(self.side * r > 0, log_other_side(two_sided, opposed), opposed)
 
     def p_value(self) -> Floats:
         r, df = self.value, self.n - 2

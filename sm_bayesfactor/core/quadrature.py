@@ -30,7 +30,13 @@ _BLOCK = 2**14  # nodes times rows: the temporaries of a block stay in the proce
 
 
 class ConvergenceError(ArithmeticError):
-    """An integral missed its tolerance, so no Bayes factor can be given."""
+    """An integral missed its tolerance, so no Bayes factor can be given.
+
+    Examples
+    --------
+    >>> issubclass(smbf.ConvergenceError, ArithmeticError)
+    True
+    """
 
 
 def log_integral(

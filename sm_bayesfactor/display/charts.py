@@ -28,7 +28,12 @@ def check_size(count: int) -> None:
 
 
 def plot_rows(
-    ax: "Axes | None", labels: list[str], log_bf10: Floats, scale: EvidenceScale, caption: str
+    ax: "Axes | None",
+    name: str,
+    labels: list[str],
+    log_bf10: Floats,
+    scale: EvidenceScale,
+    caption: str,
 ) -> "Axes":
     check_size(len(labels))
     ax = axes(ax, (7.5, 2.1 + 0.3 * len(labels)))
@@ -36,6 +41,7 @@ def plot_rows(
     ax.hlines(rows, 0, np.nan_to_num(2 * log_bf10), color=INK, linewidth=1)
     ax.plot(2 * log_bf10, rows, "o", color=INK)
     ax.set_yticks(rows, labels, **LITERAL)
+    ax.set_ylabel(name, **LITERAL)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     at = ax.get_yaxis_transform()
     for row, value in enumerate(log_bf10):

@@ -48,7 +48,7 @@ def plot_sensitivity(
             shape = marker if inside else "<>"[end]
             style = {"color": colour if single else line.get_color(), "mec": "white", "ms": 9}
             handles += ax.plot(*point, shape, clip_on=False, zorder=4, **style)  # type: ignore[arg-type]
-            relation = "=" if prior.scale.floor < at < np.inf else "→"
+            relation = "→" if role == "maximum" and at in (prior.scale.floor, np.inf) else "="
             factor = numbers.bayes_factor(abs(float(height)))
             labels.append(
                 f"{role}: {name} {relation} {numbers.scale_value(float(at))}, "

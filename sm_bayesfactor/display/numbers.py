@@ -22,6 +22,11 @@ def size(value: float) -> str:
     return f"{value:.0f}" if value >= 1e4 else f"{round(value, 2) or value:g}"
 
 
+def general(value: float) -> str:
+    """Four significant digits, and all the digits of a large count."""
+    return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
 def scale_value(value: float) -> str:
     return f"{float(f'{value:.3g}'):g}" if math.isfinite(value) else "infinity"
 

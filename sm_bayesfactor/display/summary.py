@@ -19,6 +19,8 @@ _ESTIMATES = {
     "estimate": "estimate",
     "std_error": "standard error",
     "cohen_d": "Cohen's d",
+    "n1": "n1",
+    "n2": "n2",
     "cramers_v": "Cramer's V",
 }
 
@@ -66,7 +68,11 @@ def notes(wording: Wording) -> Lines:
 
 
 def estimates(details: Mapping[str, Any]) -> Lines:
-    shown = [f"{word} = {details[key]:.4g}" for key, word in _ESTIMATES.items() if key in details]
+    shown = [
+        f"{word} = {numbers.general(details[key])}"
+        for key, word in _ESTIMATES.items()
+        if key in details
+    ]
     return [("Effect", ", ".join(shown))] if shown else []
 
 
@@ -93,12 +99,10 @@ def robustness(test: Test, prior: Prior, scale: EvidenceScale) -> Lines:
     best, height = map(float, sensitivity.maximum(test, prior))
     region = int(np.searchsorted(ends[1:-1], prior.scale_value))
     low, high = (numbers.scale_value(end) for end in ends[region : region + 2])
+    span = f"from {low} upward" if region == len(codes) - 1 else f"from {low} to {high}"
+    holds = f"The grade holds for {name} {span}; other values change it."
     if len(codes) == 1:
-        holds = f"The grade is the same for every {name} from {low} to {prior.scale.searched[1]:g}."
-    else:
-        if region == len(codes) - 1:
-            high = f"{prior.scale.searched[1]:g}"
-        holds = f"The grade holds for {name} from {low} to {high}, and changes outside that range."
+        holds = f"The grade is the same for every {name}."
     inside = prior.scale.floor < best < math.inf
     where = f"at {name} = " if inside else f"as {name} goes to "
     most = (
@@ -127,9 +131,10 @@ def sentence(
         side, claim, factor = "H0", wording.null, "BF01 ≥" if bound else "BF01 ="
     if not grade.endswith(side):
         grade += f" for {side}"
+    counted = f"n counts {wording.unit}; " if wording.unit else ""
     chosen = ", an upper bound on BF10 chosen to suit the data" if bound else ""
     return (
         f"The evidence was {grade} ({claim}), {numbers.statistic(test, apa=True)}, "
         f"{factor} {numbers.bayes_factor(abs(log_bf10))}, under the prior {prior!r}{chosen} "
-        f"(grades from {scale.source})."
+        f"({counted}grades from {scale.source})."
     )

@@ -16,7 +16,7 @@ from sm_bayesfactor.core.arrays import check_choice, refuse
 from sm_bayesfactor.core.base import SIDES, Prior
 from sm_bayesfactor.core.moments import effective_n
 from sm_bayesfactor.result import BayesFactor
-from sm_bayesfactor.tables.layouts import Layout, find_column, recognise, sides
+from sm_bayesfactor.tables.layouts import Layout, find_column, keys, recognise
 
 #: A column's name, a number, or one number for each row.
 Source: TypeAlias = str | Numeric | None
@@ -164,7 +164,7 @@ class Addition:
         side: Any = np.array(self.alternative or "two-sided", dtype=object)
         if "alternative" in layout.roles and self.alternative is None:
             side = np.where(
-                tested, sides(find_column(table, layout.roles["alternative"])), "two-sided"
+                tested, keys(find_column(table, layout.roles["alternative"])), "two-sided"
             )
         compute: Any = {"t": bf_from_t, "z": bf_from_z, "f": bf_from_f, "chi2": bf_from_chi2}[kind]
         results = []

@@ -70,7 +70,9 @@ def plot_table(table: pd.DataFrame, scale: str | None, ax: "Axes | None") -> "Ax
     found, labels = TableEvidence.of(table, scale), table.index
     if isinstance(labels, pd.RangeIndex):
         labels = next((pd.Index(table[name]) for name in _LABEL_COLUMNS if name in table), labels)
-    return charts.plot_rows(ax, label_texts(labels), found.log_bf10, found.scale, found.caption)
+    name = ", ".join(str(level) for level in labels.names if level is not None)
+    texts = label_texts(labels)
+    return charts.plot_rows(ax, name, texts, found.log_bf10, found.scale, found.caption)
 
 
 def plot_pairs(table: pd.DataFrame, scale: str | None, ax: "Axes | None") -> "Axes":

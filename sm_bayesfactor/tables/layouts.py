@@ -8,15 +8,20 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.adapters.inputs import get_column
-from sm_bayesfactor.core.arrays import Bools, Floats
+from sm_bayesfactor.core.arrays import Floats
 
 #: Inputs by role: t, z, f, chi2, df_num, df_denom, n; "t_or_z" where a table does not say.
 Inputs = Mapping[str, Floats]
 _LABELS = ("source", "term", "unnamed: 0", "index", "")
+_RESIDUAL = ("residual", "residuals", "within", "error")
 
 
 def _key(name: object) -> str:
     return str(name).strip().casefold()
+
+
+def keys(labels: Any) -> Any:
+    return np.array([_key(label) for label in labels], dtype=object)
 
 
 def find_column(table: pd.DataFrame, name: str) -> pd.Series:
@@ -29,21 +34,22 @@ def find_column(table: pd.DataFrame, name: str) -> pd.Series:
     return get_column(table, alike[0])
 
 
-def _rows_named(table: pd.DataFrame, *names: str) -> Bools:
+def _row_names(table: pd.DataFrame, *wanted: str) -> Any:
+    """The row labels, from the index level or label column in which one of these stands."""
     places = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
     places += [pd.Index(column) for name, column in table.items() if _key(name) in _LABELS]
-    return np.asarray(
-        np.any([[_key(label) in names for label in place] for place in places], axis=0)
-    )
+    names = (keys(place) for place in places)
+    return next((found for found in names if set(found) & set(wanted)), np.full(len(table), ""))
 
 
 def _from_residual_row(table: pd.DataFrame, read: Inputs) -> Inputs:
-    residual = _rows_named(table, "residual", "residuals", "within", "error") & np.isnan(read["f"])
+    names, untested = _row_names(table, *_RESIDUAL), np.isnan(read["f"])
+    residual = np.isin(names, _RESIDUAL) & untested
     if np.count_nonzero(residual) != 1:
         return {}
-    counted = _rows_named(table, "intercept", "(intercept)", "1").any()
-    df = np.where(_rows_named(table, "total"), 0, read["df_num"])
-    return {"df_denom": df[residual][0], "n": np.nansum(df) + (not counted)}
+    has_intercept = np.isin(names, ("intercept", "(intercept)", "1")).any()
+    df = np.where((names == "total") & untested, 0, read["df_num"])
+    return {"df_denom": df[residual][0], "n": np.nansum(df) + (not has_intercept)}
 
 
 def _subjects(table: pd.DataFrame, read: Inputs) -> Inputs:
@@ -63,7 +69,7 @@ def _one_way(table: pd.DataFrame, read: Inputs) -> Inputs:
 
 
 def _between_subjects(table: pd.DataFrame, read: Inputs) -> Inputs:
-    complete = len(table) == 3 and _rows_named(table, "interaction")[-1]
+    complete = len(table) == 3 and _row_names(table, "interaction")[-1] == "interaction"
     return {"n": read["df_num"][0] + read["df_denom"][0] + 1} if complete else {}
 
 
@@ -152,7 +158,3 @@ def recognise(table: pd.DataFrame) -> Layout:
         "add(t='t', df='df', n='n'), add(f=, df_num=, df_denom=, n=), add(chi2=, df=, n=), "
         "add(z=, n=) or add(estimate=, se=, n=)."
     )
-
-
-def sides(values: Any) -> Any:
-    return np.array([_key(value) for value in values], dtype=object)

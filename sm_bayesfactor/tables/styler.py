@@ -50,9 +50,7 @@ class LiteralStyler(_Base):  # type: ignore[misc]
 
 
 def _cell(value: Any) -> str:
-    if not isinstance(value, float | np.floating):
-        return str(value)
-    return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:.4g}"
+    return numbers.general(float(value)) if isinstance(value, float | np.floating) else str(value)
 
 
 def style(

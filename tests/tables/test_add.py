@@ -1,5 +1,6 @@
 """`add` on the real output of statsmodels and pingouin, and on tables of other programs."""
 
+import os
 from io import StringIO
 
 import numpy as np
@@ -60,11 +61,17 @@ def test_anova_lm_of_several_models():
         table.bf.add()
 
 
-def test_repeated_measures():
+@pytest.mark.skipif(
+    os.environ.get("SM_FORMULA_ENGINE") == "formulaic", reason="AnovaRM itself needs patsy"
+)
+def test_anova_rm():
     table = AnovaRM(DATA, "y", "subject", ["time"]).fit().anova_table
-    expected = f_log_bf(table["F Value"].item(), 2, 38, 20)
-    assert logs(table) == array([expected])
+    assert logs(table) == array(f_log_bf(table["F Value"], 2, 38, 20))
+
+
+def test_pingouin_repeated_measures():
     options = {"dv": "y", "within": "time", "subject": "subject"}
+    expected = f_log_bf(pg.rm_anova(DATA, **options).F.item(), 2, 38, 20)
     assert logs(pg.rm_anova(DATA, **options)) == array([expected])
     assert logs(pg.rm_anova(DATA, detailed=True, **options)) == array([expected, np.nan])
     mixed = pg.mixed_anova(DATA, between="arm", **options)
@@ -189,6 +196,8 @@ def test_pyfixest_and_broom():
         "term,df,sumsq,meansq,statistic,p.value|group,2,3.77,1.88,4.85,0.016|Residuals,27,10.5,0.39,NA,NA"
     )
     assert logs(anova) == array([f_log_bf(4.85, 2, 27, 30), np.nan])
+    numbered = anova.assign(**{"Unnamed: 0": ["1", "2"]})  # R's row names, read as text
+    assert logs(numbered) == array(logs(anova))
     with pytest.raises(ValueError, match="df_denom= and n="):
         pd.concat([anova, anova]).bf.add()
 

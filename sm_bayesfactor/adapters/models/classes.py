@@ -10,6 +10,7 @@ import pandas as pd
 
 from sm_bayesfactor.adapters.models import likelihoods
 from sm_bayesfactor.adapters.models.fit import count_clusters
+from sm_bayesfactor.adapters.models.mixed import MixedLikelihood
 from sm_bayesfactor.core.arrays import Floats, floats
 
 Units = tuple[float, str]
@@ -162,7 +163,7 @@ CLASSES: dict[str, ModelClass] = {
         structure=lambda model: model.ties,
     ),
     "MixedLM": ModelClass(
-        likelihoods.Mixed,
+        MixedLikelihood,
         objection=_mixed_objection,
         always_refits=False,
         units=lambda result: _groups(result.model.n_groups),

@@ -58,7 +58,7 @@ class Fit:
         size = to_floats(n, "n")
         if size.ndim or not 0 < size < np.inf:
             raise ValueError(f"n must be one finite number above 0; got {n!r}.")
-        return replace(self, n=float(size), unit="as given with n=")
+        return replace(self, n=float(size), unit="")
 
     @property
     def _equations(self) -> int:

@@ -1,7 +1,6 @@
 """The log likelihood of each model class, on an orthonormal design."""
 
 import copy
-import warnings
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -9,7 +8,7 @@ import numpy as np
 import scipy
 
 from sm_bayesfactor.core.arrays import Floats, floats
-from sm_bayesfactor.core.design import Constraint, complement
+from sm_bayesfactor.core.design import Constraint
 from sm_bayesfactor.core.newton import Index, RowSum, Surface, climb
 from sm_bayesfactor.core.special import half_deviance, log_rising_excess
 
@@ -222,63 +221,3 @@ def generalized(result: Any, orthonormal: Floats, theta: Floats) -> Smooth:
     starts = [theta, _level(orthonormal, typical, offset_of(result.model))]
     can_separate = family != "Gaussian" and not hasattr(surface.family.link, "power")
     return Smooth(surface, starts, orthonormal, can_separate=can_separate)
-
-
-@dataclass(frozen=True)
-class Mixed:
-    """A mixed model's likelihood, which statsmodels maximises."""
-
-    result: Any
-    orthonormal: Floats
-    theta: Floats
-
-    @property
-    def at_fit(self) -> float:
-        return float(self.result.llf)
-
-    def highest(self, constraint: Constraint) -> tuple[Floats, float]:
-        model = self.result.model
-        base, free = constraint.basis @ constraint.target, complement(constraint.basis)
-        exog = self.orthonormal @ free * np.sqrt(len(model.endog))
-        found = [] if constraint.df else [self.at_fit]
-        for start, method in (
-            (self.result.params_object, "bfgs"),
-            (None, "bfgs"),
-            (None, "powell"),
-        ):
-            if method == "powell" and found:
-                break
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                refit = type(model)(
-                    model.endog - self.orthonormal @ base,
-                    exog,
-                    model.groups,
-                    model.exog_re,
-                    model.exog_vc,
-                )
-                try:
-                    fit = refit.fit(
-                        self._start(start, free), reml=False, method=method, free=self._free(free)
-                    )
-                except np.linalg.LinAlgError:
-                    continue
-            if fit.converged and np.isfinite(fit.llf):
-                found.append(float(fit.llf))
-        if not found:
-            raise ValueError("A refit of the mixed model did not converge. Use test='wald'.")
-        return self.theta, max(found)
-
-    @staticmethod
-    def _start(parameters: Any, free: Floats) -> Any:
-        """Variance parameters, or their pattern, for a model with other fixed effects."""
-        if parameters is None:
-            return None
-        fixed = np.ones(free.shape[1])
-        return type(parameters).from_components(fixed, parameters.cov_re, vcomp=parameters.vcomp)
-
-    def _free(self, free: Floats) -> Any:
-        return self._start(self.result.freepat, free)
-
-    def runaway(self, point: Floats) -> Floats:
-        return np.zeros((len(point), 0))

@@ -35,7 +35,10 @@ class Restriction:
             return f"{'-' if weight < 0 else '+'} {factor}{name}"
 
         def left(row: Floats) -> str:
-            terms = (term(row[i], names[i]) for i in np.flatnonzero(row))
+            terms = (
+                term(row[i], names[i])
+                for i in np.r_[np.flatnonzero(row > 0), np.flatnonzero(row < 0)]
+            )
             return " ".join(terms).removeprefix("+ ")
 
         pairs = zip(self.matrix, self.values, strict=True)

@@ -243,6 +243,7 @@ def test_mixed_models(options):
         smbf.bf_from_model(reml, "c", test="lr")
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="MixedLM needs a fixed effect under numpy 1")
 def test_a_mixed_model_with_every_fixed_effect_restricted():
     fit = smf.mixedlm("y ~ 1", FIRMS, groups="firm").fit(reml=False)
     means = FIRMS.groupby("firm").y.mean()  # balanced, so the firms' means carry all the evidence

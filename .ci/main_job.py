@@ -1,0 +1,26 @@
+"""The three main calls, in an environment that has the installed package and no extras."""
+
+import math
+from importlib.resources import files
+from importlib.util import find_spec
+
+import pandas as pd
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+import sm_bayesfactor as smbf
+
+assert "site-packages" in smbf.__file__
+assert files(smbf).joinpath("py.typed").is_file()
+assert not any(map(find_spec, ["matplotlib", "jinja2", "dask"]))
+
+counts = pd.DataFrame([[12, 3], [4, 11]]).bf.chi2()
+assert math.isclose(counts.log_bf10, 2.697156, abs_tol=1e-6)
+assert "positive for H1" in str(counts)
+assert "positive for H1" in counts._repr_html_()
+
+plant = sm.datasets.stackloss.load_pandas().data
+fit = smf.ols("STACKLOSS ~ AIRFLOW + WATERTEMP", plant).fit()
+table = sm.stats.anova_lm(fit, typ=2).bf.add()
+assert math.isclose(table["log_bf10"]["AIRFLOW"], smbf.bf_from_ols(fit, "AIRFLOW").log_bf10)
+print("The main job works from", smbf.__file__)

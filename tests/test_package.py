@@ -1,0 +1,50 @@
+"""The package as a whole: its examples, its public names and its import."""
+
+import inspect
+import re
+import runpy
+import subprocess
+import sys
+
+import pytest
+
+import sm_bayesfactor as smbf
+from tests.support import ROOT
+
+EXPECTED = {
+    "ab_segments": "really differ",
+    "calculus_of_evidence": "K = 2.5328",
+    "consistency": "EmpiricalBayes",
+    "logistic_model": "likelihood-ratio chi2",
+    "planning": "per group",
+    "regression_report": "Controls (BF10)",
+    "stomach_cancer": "2 ln BF10 = 2.18 at c = 636",
+}
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
+def test_examples_run_from_any_folder(script, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(script), run_name="__main__")
+    assert EXPECTED[script.stem] in capsys.readouterr().out
+    assert (tmp_path / f"{script.stem}.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("name", smbf.__all__)
+def test_everything_public_has_an_example_and_a_place_in_the_reference(name):
+    public = getattr(smbf, name)
+    methods = [m for key, m in vars(public).items() if inspect.isfunction(m) and key[0] != "_"]
+    documented = [public] + (
+        [] if inspect.isclass(public) and issubclass(public, smbf.Prior) else methods
+    )
+    assert all(">>>" in item.__doc__ for item in documented)
+    assert re.search(rf":: {name}\b", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"))
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, sm_bayesfactor; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    heavy = {"statsmodels", "patsy", "matplotlib", "dask", "scipy.special", "scipy.stats"}
+    assert not heavy & set(loaded.stdout.split())
