@@ -81,7 +81,9 @@ class DataFrameAccessor:
         if row is None or col is None:
             raise TypeError('Name both variables, as in df.bf.chi2("a", "b", counts="n").')
         if margins:
-            raise ValueError("margins= is for a whole table. Drop rows of totals from long data.")
+            raise ValueError(
+                "margins=True is for a whole table. Drop rows of totals from long data."
+            )
         return observations.chi2_of_columns(
             self._data,
             row,
@@ -92,6 +94,7 @@ class DataFrameAccessor:
             c=c,
             prior=prior,
             method=method,
+            margins=margins,
         )
 
     def associations(
@@ -336,7 +339,7 @@ class SeriesAccessor:
         c: float | None = None,
         prior: Prior | None = None,
         method: Method | Literal["exact"] = "auto",
-        margins: Literal[False] | None = None,
+        margins: bool | None = None,
     ) -> BayesFactor:
         """The evidence that these counts depart from given probabilities.
 
@@ -351,8 +354,9 @@ class SeriesAccessor:
             As in `bf_from_crosstab`.
         method : {"auto", "pearson", "likelihood-ratio", "exact"}
             "exact" is the Dirichlet-multinomial Bayes factor, which the others approximate.
-        margins : False, optional
-            Says that a cell with a label such as "Total" is a category.
+        margins : bool, optional
+            A cell with a label such as "Total" is left out. False says that it is a category, and
+            True that the last cell is the total, whatever its label.
 
         Examples
         --------

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sm_bayesfactor.adapters import tallies
 from sm_bayesfactor.adapters.counts.observations import chi2_of_columns
-from sm_bayesfactor.adapters.inputs import as_list
+from sm_bayesfactor.adapters.inputs import as_list, plain_name
 from sm_bayesfactor.adapters.ttest import TTest
 from sm_bayesfactor.core.base import Alternative, Prior
 from sm_bayesfactor.core.counts import Method
@@ -52,8 +52,8 @@ class DaskDataFrameAccessor:
     ) -> pd.DataFrame:
         """Tally each partition, and merge the tallies in a tree."""
         tally(self._data._meta)  # a wrong name fails here, before any work
-        wanted = {str(name) for name in names}
-        data = self._data[[name for name in self._data.columns if str(name).strip() in wanted]]
+        wanted = set(map(plain_name, names))
+        data = self._data[[name for name in self._data.columns if plain_name(name) in wanted]]
         parts = [_dask.delayed(tally)(partition) for partition in data.to_delayed()]
         while len(parts) > 1:
             starts = range(0, len(parts), _FAN_IN)
@@ -95,6 +95,7 @@ class DaskDataFrameAccessor:
             c=c,
             prior=prior,
             method=method,
+            margins=False if counts is None else None,
         )
 
     def ttest(

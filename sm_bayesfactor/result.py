@@ -357,9 +357,9 @@ class BayesFactor:
             )
         names = frames.label_texts(self._labels)
         drawn = [(names[i], one.statistic, one._family) for i, one in self._each().items()]
-        title = f"{type(self._family).__name__} prior"
+        title = f"Sensitivity to the scale of {type(self._family).__name__}"
         if not self._log_bf10.ndim:
-            title += f"; {numbers.statistic(self.statistic)}"
+            title += f"\n{numbers.statistic(self.statistic)}"
         grading = evidence_scale(scale)
         return curves.plot_sensitivity(
             ax, drawn, self._scales(values), grading, title, bound=self.is_bound

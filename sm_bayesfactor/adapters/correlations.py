@@ -23,7 +23,7 @@ def correlations(
     names = as_list(columns)
     if columns is None:
         names = [name for name, column in data.items() if column.dtype.kind in "iuf"]
-    pairs, index = pairs_of(names, against)
+    pairs, index = pairs_of(data, names, against)
     position = {name: i for i, name in enumerate(dict.fromkeys(n for pair in pairs for n in pair))}
     values = pd.DataFrame({i: measurements(data, name) for name, i in position.items()})
     first, second = np.array([[position[name] for name in pair] for pair in pairs]).T

@@ -1,5 +1,6 @@
 """Columns of labels as integer codes."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import combinations
@@ -7,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.inputs import get_column
+from sm_bayesfactor.adapters.inputs import exact_names, get_column
 from sm_bayesfactor.core.arrays import Ints
 from sm_bayesfactor.core.counts import pair_up
 
@@ -18,7 +19,7 @@ _MOST_SPELLINGS = 1000  # more levels than this are identifiers, in which case m
 def encode(column: pd.Series) -> tuple[Ints, pd.Index]:
     """Codes into the sorted labels that occur, and -1 where one is missing or blank.
 
-    Spaces around a label are no part of it.
+    Labels that look the same are the same: spacing and the encoding of accents do not count.
     """
     codes, found = pd.factorize(column)
     levels = pd.Index(found)
@@ -29,7 +30,7 @@ def encode(column: pd.Series) -> tuple[Ints, pd.Index]:
     if levels.dtype.kind == "O" or pd.api.types.is_string_dtype(levels.dtype):
         labels = levels.tolist()
         if any(isinstance(label, str) for label in labels):
-            texts = [str(label).strip() or None for label in labels]
+            texts = [unicodedata.normalize("NFC", " ".join(str(x).split())) or None for x in labels]
             levels = levels if texts == labels else pd.Index(texts)
     merged, tidy = pd.factorize(levels, sort=not ordered)
     return np.append(merged, -1)[codes], pd.Index(tidy, name=column.name)
@@ -86,17 +87,11 @@ def groups(data: pd.DataFrame, names: Sequence[Hashable]) -> tuple[Ints, pd.Inde
     return result, pd.MultiIndex.from_arrays(levels)
 
 
-def check_distinct(names: Sequence[Hashable]) -> None:
-    for position, name in enumerate(names):
-        if name is not None and name in names[:position]:
-            raise ValueError(f"Column {name!r} is given twice. Each column can have one role.")
-
-
 def pairs_of(
-    names: Sequence[Hashable], against: Hashable
+    data: pd.DataFrame, names: Sequence[Hashable], against: Hashable
 ) -> tuple[list[tuple[Hashable, Hashable]], pd.Index]:
     """Each column with `against`, or every pair of them, and the index of their results."""
-    check_distinct(names)
+    names, (against,) = exact_names(data, names), exact_names(data, [against])
     pairs = list(combinations(names, 2))
     if against is not None:
         pairs = [(name, against) for name in names if name != against]

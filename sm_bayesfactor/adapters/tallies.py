@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.adapters.counts.observations import read_weights
-from sm_bayesfactor.adapters.inputs import get_column
-from sm_bayesfactor.adapters.labels import check_distinct
+from sm_bayesfactor.adapters.inputs import exact_names, get_column
 from sm_bayesfactor.adapters.ttest import TTest
 from sm_bayesfactor.core.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.counts import pair_up, total
@@ -20,14 +19,13 @@ _MOMENTS = [f"<{name}>" for name in Moments._fields]
 
 def _distinct(data: pd.DataFrame, keys: list[Hashable]) -> tuple[Ints, pd.DataFrame]:
     """The distinct rows of the key columns, missing labels included, and which each row is."""
-    columns = [get_column(data, key) for key in keys]
-    check_distinct(keys)
+    columns = [get_column(data, key) for key in exact_names(data, keys)]
     owner: Ints = np.zeros(len(data), dtype=np.intp)
     for column in columns:
         owner = pair_up(owner, pd.factorize(column)[0] + 1)[0]
     example = np.zeros(owner.max(initial=-1) + 1, dtype=np.intp)
     example[owner] = np.arange(len(data))
-    labels = {key: column.array.take(example) for key, column in zip(keys, columns, strict=True)}
+    labels = {column.name: column.array.take(example) for column in columns}
     return owner, pd.DataFrame(labels, index=range(len(example)))
 
 

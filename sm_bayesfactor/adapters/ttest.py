@@ -9,8 +9,8 @@ import pandas as pd
 
 from sm_bayesfactor.adapters.bare import TWO_SAMPLE_UNIT
 from sm_bayesfactor.adapters.defaults import effect_prior
-from sm_bayesfactor.adapters.inputs import measurements
-from sm_bayesfactor.adapters.labels import categories, check_distinct, groups
+from sm_bayesfactor.adapters.inputs import exact_names, measurements
+from sm_bayesfactor.adapters.labels import categories, groups
 from sm_bayesfactor.adapters.reasons import first_reason, only
 from sm_bayesfactor.core.arrays import Floats, Ints, check_choice
 from sm_bayesfactor.core.base import SIDES, Prior
@@ -54,6 +54,7 @@ class TTest:
         return self.by + ([] if self.group is None else [self.group])
 
     def moments_of_rows(self, data: pd.DataFrame) -> Moments:
+        exact_names(data, [self.value, self.paired_with, *self.keys])
         values = measurements(data, self.value)
         others = 0.0 if self.paired_with is None else measurements(data, self.paired_with)
         return Moments.of_values(values - others, np.maximum(np.abs(values), np.abs(others)))
@@ -92,7 +93,6 @@ class TTest:
         """`moments` summarises, for each row of `keys`, that many `rows` of the data."""
         owner, index = groups(keys, self.by)
         arm, labels = (0 * owner, []) if self.group is None else self._arms(keys)
-        check_distinct([self.value, self.paired_with, *self.keys])
         size = 1 if index is None else len(index)
         used = (owner >= 0) & (arm >= 0) & (arm < 2)
         lost = np.where(used, rows - moments.n, rows * (arm < 2))

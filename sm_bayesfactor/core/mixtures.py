@@ -67,7 +67,7 @@ class JZS(Mixture):
 
     r: Numbers = 2**0.5 / 2
 
-    scale = Scale("r", "Cauchy scale of the standardised effect", (0.005, 1.5), log_axis=False)
+    scale = Scale("r", "Cauchy scale of the standardised effect", (0.005, 1.7), log_axis=False)
     _per_row = ("r",)
 
     def __post_init__(self) -> None:

@@ -40,7 +40,8 @@ def evidence_axis(ax: "Axes", direction: str, heights: Floats, scale: EvidenceSc
     edges, heights = 2 * scale.edges, heights[np.isfinite(heights)]
     linear = edges[-1] + 4
     low, high = heights.min(initial=edges[0] - 2), heights.max(initial=edges[-1] + 2)
-    ticks: list[float] = [0.0, *edges]
+    crowded = direction == "x" and len(edges) > 6
+    ticks: list[float] = [0.0, *(edges[[0, 2, -3, -1]] if crowded else edges)]
     if max(-low, high) > _LINEAR_UP_TO:
         low, high = min(1.5 * low, -linear), max(1.5 * high, linear)
         decades = np.log10(-low * high / linear**2)
@@ -68,6 +69,6 @@ def evidence_axis(ax: "Axes", direction: str, heights: Floats, scale: EvidenceSc
             at = ax.get_yaxis_transform()
             ax.text(1.01, middle, name, transform=at, va="center", size=8)
         else:
-            name = name.replace(" for", "\nfor").replace("worth ", "worth\n")
+            name = name if crowded else name.replace(" for", "\nfor").replace("worth ", "worth\n")
             at = ax.get_xaxis_transform()
             ax.text(middle, 1.01, name, transform=at, ha="center", va="bottom", size=8, rotation=90)

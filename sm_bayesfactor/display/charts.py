@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 200
 _MOST_WITH_NUMBERS = 15
-_BLANK = "#e3e3e3"
+_BLANK = "#cfcfcf"
 
 
 def check_size(count: int) -> None:

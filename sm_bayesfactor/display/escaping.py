@@ -1,4 +1,7 @@
-"""Users' text in LaTeX, where it must stay text."""
+"""Users' text in LaTeX and in notebooks, where it must stay text."""
+
+#: Keeps a notebook from reading dollar signs as mathematics.
+NOT_MATH = 'class="tex2jax_ignore mathjax_ignore"'
 
 _LATEX = {
     "\\": r"\textbackslash{}",

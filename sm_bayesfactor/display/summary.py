@@ -12,6 +12,7 @@ from sm_bayesfactor.core import sensitivity
 from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.scales import EvidenceScale
 from sm_bayesfactor.display import numbers
+from sm_bayesfactor.display.escaping import NOT_MATH
 from sm_bayesfactor.display.wording import Wording
 
 Lines = list[tuple[str, str]]
@@ -46,7 +47,7 @@ class Summary(str):
             for label, text in lines
         )
         summary.html = (
-            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<div {NOT_MATH}>"
             f"<p><strong>{html.escape(title)}</strong></p><table>{rows}</table>{table_html}</div>"
         )
         return summary
@@ -130,7 +131,7 @@ def sentence(
     else:
         side, claim, factor = "H0", wording.null, "BF01 ≥" if bound else "BF01 ="
     if not grade.endswith(side):
-        grade += f" for {side}"
+        grade += f", leaning to {side}"
     counted = f"n counts {wording.unit}; " if wording.unit else ""
     chosen = ", an upper bound on BF10 chosen to suit the data" if bound else ""
     return (

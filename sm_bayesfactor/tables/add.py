@@ -10,13 +10,13 @@ import pandas as pd
 
 from sm_bayesfactor.adapters.bare import bf_from_chi2, bf_from_f, bf_from_t, bf_from_z
 from sm_bayesfactor.adapters.defaults import effect_prior
-from sm_bayesfactor.adapters.inputs import Numeric, align, as_list
+from sm_bayesfactor.adapters.inputs import Numeric, align, as_list, get_column
 from sm_bayesfactor.adapters.models.hypotheses import class_name, read_fit
 from sm_bayesfactor.core.arrays import check_choice, refuse
 from sm_bayesfactor.core.base import SIDES, Prior
 from sm_bayesfactor.core.moments import effective_n
 from sm_bayesfactor.result import BayesFactor
-from sm_bayesfactor.tables.layouts import Layout, find_column, keys, recognise
+from sm_bayesfactor.tables.layouts import Layout, keys, recognise
 
 #: A column's name, a number, or one number for each row.
 Source: TypeAlias = str | Numeric | None
@@ -33,7 +33,7 @@ def _read(table: pd.DataFrame, sources: Mapping[str, Any]) -> dict[str, Any]:
     """Each source as a number, or as an array in the order of the rows."""
     inputs = {
         f"column {source!r}" if isinstance(source, str) else role: (
-            find_column(table, source) if isinstance(source, str) else source
+            get_column(table, source) if isinstance(source, str) else source
         )
         for role, source in sources.items()
     }
@@ -164,7 +164,7 @@ class Addition:
         side: Any = np.array(self.alternative or "two-sided", dtype=object)
         if "alternative" in layout.roles and self.alternative is None:
             side = np.where(
-                tested, keys(find_column(table, layout.roles["alternative"])), "two-sided"
+                tested, keys(get_column(table, layout.roles["alternative"])), "two-sided"
             )
         compute: Any = {"t": bf_from_t, "z": bf_from_z, "f": bf_from_f, "chi2": bf_from_chi2}[kind]
         results = []

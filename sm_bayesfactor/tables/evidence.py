@@ -58,7 +58,7 @@ class TableEvidence:
         """The prior and n."""
         prior = "; ".join(self.priors) or "not recorded in this table"
         if len(self.priors) > _MOST_PRIORS:
-            prior = f"{self.priors[0]} and {len(self.priors) - 1} others, by row"
+            prior = f"{self.priors[0]} and {len(self.priors) - 1} others"
         if any(BOUND_MARK in text for text in self.priors):
             prior += ", so each BF10 is at most the value shown"
         ends = map(numbers.size, (self.sizes.min(), self.sizes.max())) if self.sizes.size else []

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.inputs import get_column
+from sm_bayesfactor.adapters.inputs import get_column, plain_name, refuse_unsplit
 from sm_bayesfactor.core.arrays import Floats
 
 #: Inputs by role: t, z, f, chi2, df_num, df_denom, n; "t_or_z" where a table does not say.
@@ -16,28 +16,14 @@ _LABELS = ("source", "term", "unnamed: 0", "index", "")
 _RESIDUAL = ("residual", "residuals", "within", "error")
 
 
-def _key(name: object) -> str:
-    return str(name).strip().casefold()
-
-
 def keys(labels: Any) -> Any:
-    return np.array([_key(label) for label in labels], dtype=object)
-
-
-def find_column(table: pd.DataFrame, name: str) -> pd.Series:
-    """A column by its name, whatever the letter case and the spaces around it."""
-    alike = [label for label in table.columns if _key(label) == _key(name)]
-    if name in table.columns or not alike:
-        return get_column(table, name)
-    if len(alike) > 1:
-        raise ValueError(f"{name!r} could be any of the columns {alike}. Give its exact name.")
-    return get_column(table, alike[0])
+    return np.array([plain_name(label) for label in labels], dtype=object)
 
 
 def _row_names(table: pd.DataFrame, *wanted: str) -> Any:
     """The row labels, from the index level or label column in which one of these stands."""
     places = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
-    places += [pd.Index(column) for name, column in table.items() if _key(name) in _LABELS]
+    places += [pd.Index(column) for name, column in table.items() if plain_name(name) in _LABELS]
     names = (keys(place) for place in places)
     return next((found for found in names if set(found) & set(wanted)), np.full(len(table), ""))
 
@@ -74,7 +60,7 @@ def _between_subjects(table: pd.DataFrame, read: Inputs) -> Inputs:
 
 
 def _last_model(table: pd.DataFrame, read: Inputs) -> Inputs:
-    return {"df_denom": find_column(table, "df_resid").dropna().to_numpy(dtype=float)[-1:]}
+    return {"df_denom": get_column(table, "df_resid").dropna().to_numpy(dtype=float)[-1:]}
 
 
 def _stored_df(table: pd.DataFrame, read: Inputs) -> Inputs:
@@ -149,10 +135,11 @@ LAYOUTS = (
 
 
 def recognise(table: pd.DataFrame) -> Layout:
-    present = {_key(name) for name in table.columns}
+    present = {plain_name(name) for name in table.columns}
     for layout in LAYOUTS:
-        if present >= {_key(name) for name in (*layout.roles.values(), *layout.marks)}:
+        if present >= {plain_name(name) for name in (*layout.roles.values(), *layout.marks)}:
             return layout
+    refuse_unsplit(table)
     raise ValueError(
         f"The columns {list(table.columns)} match no table that add() knows. Name them, as in "
         "add(t='t', df='df', n='n'), add(f=, df_num=, df_denom=, n=), add(chi2=, df=, n=), "

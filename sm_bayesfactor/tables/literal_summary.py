@@ -25,7 +25,7 @@ class LiteralSummary(Summary):  # type: ignore[misc]
         return plain
 
     def as_html(self) -> Any:
-        return self._escaped(html.escape, html.escape).as_html()
+        return f"<div {escaping.NOT_MATH}>{self._escaped(html.escape, html.escape).as_html()}</div>"
 
     def as_latex(self, label: str = "") -> Any:
         cell = partial(escaping.latex, leave=_ESCAPED_IN_CELLS)

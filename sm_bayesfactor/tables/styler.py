@@ -14,6 +14,11 @@ from sm_bayesfactor.display import escaping, numbers
 from sm_bayesfactor.display.colours import grade_colours
 from sm_bayesfactor.tables.evidence import TableEvidence
 
+_CSS = [
+    {"selector": "th", "props": [("padding", "0.2em 0.6em"), ("text-align", "right")]},
+    {"selector": "td", "props": [("padding", "0.2em 0.6em"), ("text-align", "right")]},
+    {"selector": "td", "props": [("white-space", "nowrap")]},
+]
 _Base: Any = Styler  # its hooks for subclasses have no type stubs
 
 
@@ -24,9 +29,12 @@ class LiteralStyler(_Base):  # type: ignore[misc]
     """
 
     _escape: Callable[[str], str] = str
+    table_styles: Any
 
     def _render_html(self, *args: Any, **options: Any) -> Any:
         self._escape = html.escape
+        # Set only here, on the copy that is rendered: in LaTeX these would become commands.
+        self.table_styles = [*_CSS, *(self.table_styles or [])]
         return super()._render_html(*args, **options)
 
     def _render_latex(self, *args: Any, **options: Any) -> Any:
@@ -77,7 +85,7 @@ def style(
     repeated = not shown.index.is_unique  # Styler cannot shade such rows
     if repeated:
         shown = shown.set_index(pd.RangeIndex(len(shown)), append=True)
-    styler = LiteralStyler(shown).format(_cell, na_rep="")
+    styler = LiteralStyler(shown, table_attributes=escaping.NOT_MATH).format(_cell, na_rep="")
     styler.format_index(
         lambda label: (
             f"{label:.10g}" if isinstance(label, Real) and not isinstance(label, int) else label

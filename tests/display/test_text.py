@@ -104,7 +104,7 @@ def test_a_bound_is_marked_everywhere(result):
         ),
         (
             smbf.bf_from_binomial(5, 10),
-            "bare mention for H0 (the probability of success is 0.5), 5 successes",
+            "bare mention, leaning to H0 (the probability of success is 0.5), 5 successes",
         ),
         (smbf.bf_from_z(np.nan, 30), "No test"),
     ],

@@ -130,3 +130,13 @@ def test_summary_col():
         smbf.bf_summary_col([small, large], {"Groups": "typo"})
     with pytest.raises(TypeError, match="several equations"):
         smbf.bf_summary_col(smf.mnlogit("cluster ~ x1", DATA).fit(disp=False))
+
+
+def test_summary_col_of_other_models_leaves_nuisance_rows_alone():
+    data = DATA.assign(y=DATA.y + DATA.cluster)
+    fits = [smf.phreg("w ~ x1", data).fit(), smf.mixedlm("y ~ x1", data, groups="cluster").fit()]
+    table = smbf.bf_summary_col(fits).tables[0]
+    under_x1 = table.iloc[list(table.index).index("x1") + 2].str.strip("[]").astype(float)
+    assert list(under_x1) == [float(f"{smbf.bf_from_model(fit, 'x1').bf10:.3g}") for fit in fits]
+    assert table.iloc[:, 1].str.startswith("[").sum() == 2
+    assert list(table.loc["n for BF10"]) == ["60", "10"]

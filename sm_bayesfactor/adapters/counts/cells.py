@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.inputs import parse_numbers
+from sm_bayesfactor.adapters.inputs import parse_numbers, refuse_unsplit
 from sm_bayesfactor.core.arrays import Bools, Floats
 from sm_bayesfactor.core.binomial import LARGEST_COUNT
 
@@ -60,6 +60,7 @@ def _holds_labels(name: Any, column: pd.Series) -> bool:
 
 def _lift_labels(table: pd.DataFrame) -> pd.DataFrame:
     """Move leading columns of labels into the index."""
+    refuse_unsplit(table)
     default = is_default(table.index)
     if default and len(table) > MOST_UNLABELLED:
         raise ValueError(_RAW)

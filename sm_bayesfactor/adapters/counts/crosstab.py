@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sm_bayesfactor.adapters.counts.cells import read_cells
 from sm_bayesfactor.adapters.counts.independence import Independence, independent
 from sm_bayesfactor.adapters.counts.margins import without_margins
+from sm_bayesfactor.adapters.inputs import plain_name
 from sm_bayesfactor.binomial_result import BinomialBayesFactor
 from sm_bayesfactor.core.arrays import Floats, check_choice, floats
 from sm_bayesfactor.core.base import SIDES, Alternative, Prior
@@ -74,11 +75,8 @@ def _paired(
     counts: Floats, rows: list[str], columns: list[str]
 ) -> tuple[Floats, list[str], list[str]]:
     """The table with the same two outcomes in the same order on both axes, where labels allow."""
-    same = {text.strip().casefold() for text in rows} & {
-        text.strip().casefold() for text in columns
-    }
-    if same:
-        keys = [pd.Index([text.strip().casefold() for text in axis]) for axis in (rows, columns)]
+    keys = [pd.Index([plain_name(text) for text in axis]) for axis in (rows, columns)]
+    if keys[0].isin(keys[1]).any():
         levels = keys[0].append(keys[1]).unique()
         square = np.zeros((len(levels), len(levels)))
         np.add.at(square, np.ix_(*(levels.get_indexer(key) for key in keys)), counts)

@@ -46,10 +46,14 @@ def _read(series: pd.Series, margins: bool | None) -> tuple[pd.Series, tuple[str
     )
     values, labels = values[~blank_line], labels[~blank_line]
     counts = whole_counts(values, lambda position: f"the cell {label_at(labels, position)}")
-    check_choice("margins", margins, (None, False))
+    check_choice("margins", margins, (None, True, False))
     totals = np.zeros(len(counts), dtype=bool)
-    if margins is None:
+    if margins is None or margins:
         totals = labelled_totals(counts[:, None], labels, "cell")
+    if margins and not totals.any():
+        if not np.any(2 * counts[-1:] == counts.sum()):
+            raise ValueError("margins=True, but the last cell is not the sum of the others.")
+        totals[-1] = True
     notes = (f"Left out as a total: {listing(labels[totals])}.",) if totals.any() else ()
     return pd.Series(counts[~totals], index=labels[~totals]), notes
 

@@ -73,7 +73,7 @@ class Independence:
         test: Test = Chi2(value, df, n)
         if exact:
             test, names = WholeTable(value, df, n, tables), "Gunel-Dickey, shown with " + names
-        details = {"cramers_v": tables.cramers_v, **details}
+        details = {"cramers_v": np.where(reasons == "", tables.cramers_v, np.nan), **details}
         return self._result(test, df, names, reasons, details)
 
     def of_strata(self, strata: Tables, group: Ints, **details: Any) -> BayesFactor:

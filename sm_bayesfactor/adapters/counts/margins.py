@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.adapters.counts.cells import label_at
-from sm_bayesfactor.core.arrays import Bools, Floats, check_choice
+from sm_bayesfactor.core.arrays import Bools, Floats, Ints, check_choice
 
 _TOTAL = re.compile(r"(all|sum|((grand|row|column|sub)[ _-]?)?totals?):?", re.IGNORECASE)
 
@@ -16,13 +16,30 @@ def _levels(label: Any) -> tuple[Any, ...]:
     return label if isinstance(label, tuple) else (label,)
 
 
-def labelled_totals(lines: Floats, labels: pd.Index, kind: str) -> Bools:
-    """The lines that are called a total. Each must be the sum of the others."""
+def _called_total(labels: pd.Index) -> Bools:
     called = [
         any(isinstance(part, str) and _TOTAL.fullmatch(part.strip()) for part in _levels(label))
         for label in labels
     ]
-    totals: Bools = np.array(called, dtype=bool) & lines.any(axis=1)
+    return np.array(called, dtype=bool)
+
+
+def refuse_total_level(codes: Ints, levels: pd.Index | None, counts: Floats) -> None:
+    """In long data, a level that is called a total and holds half of all counts is one."""
+    if levels is None:
+        return
+    sums = np.bincount(codes + 1, counts, minlength=len(levels) + 1)[1:]
+    for position in np.flatnonzero((2 * sums == sums.sum()) & (sums > 0)):
+        if _called_total(levels.take([int(position)])).any():
+            raise ValueError(
+                f"The rows labelled {label_at(levels, position)} hold the sum of the others. Drop "
+                "them if they are totals; if they are a category, rename it or say margins=False."
+            )
+
+
+def labelled_totals(lines: Floats, labels: pd.Index, kind: str) -> Bools:
+    """The lines that are called a total. Each must be the sum of the others."""
+    totals: Bools = _called_total(labels) & lines.any(axis=1)
     wrong = totals & np.any(lines != lines[~totals].sum(axis=0), axis=1)
     if wrong.any():
         raise ValueError(

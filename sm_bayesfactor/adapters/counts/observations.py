@@ -9,8 +9,9 @@ import pandas as pd
 
 from sm_bayesfactor.adapters.counts.cells import label_at, whole_counts
 from sm_bayesfactor.adapters.counts.independence import Independence, independent
-from sm_bayesfactor.adapters.inputs import as_list, get_column, to_floats
-from sm_bayesfactor.adapters.labels import categories, check_distinct, groups, pairs_of
+from sm_bayesfactor.adapters.counts.margins import refuse_total_level
+from sm_bayesfactor.adapters.inputs import as_list, exact_names, get_column, to_floats
+from sm_bayesfactor.adapters.labels import categories, groups, pairs_of
 from sm_bayesfactor.core.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.counts import Tables, pair_up
@@ -58,12 +59,16 @@ def chi2_of_columns(
     c: Any,
     prior: Prior | None,
     method: str,
+    margins: bool | None,
 ) -> BayesFactor:
     by, strata = as_list(by), as_list(strata)
-    (rows, _), (columns, _) = categories(data, row), categories(data, col)
-    (group, index), (layer, _) = groups(data, by), groups(data, strata)
-    check_distinct([row, col, counts, *by, *strata])
+    row, col, counts, *_ = exact_names(data, [row, col, counts, *by, *strata])
+    (rows, row_levels), (columns, column_levels) = categories(data, row), categories(data, col)
+    (group, index), (layer, layers) = groups(data, by), groups(data, strata)
     weights = read_weights(data, counts, [row, col, *by, *strata])
+    if weights is not None and margins is None:
+        for codes, levels in ((rows, row_levels), (columns, column_levels), (layer, layers)):
+            refuse_total_level(codes, levels, weights)
     lacking, (owner, layer, rows, columns), weights, lost = _complete(
         weights, group, layer, rows, columns
     )
@@ -100,12 +105,12 @@ def associations(
     prior: Prior | None,
     method: str,
 ) -> BayesFactor:
-    names = as_list(columns)
+    names, (counts,) = as_list(columns), exact_names(data, [counts])
     if columns is None:
         names = [
             name for name, column in data.items() if name != counts and _is_categorical(column)
         ]
-    pairs, index = pairs_of(names, against)
+    pairs, index = pairs_of(data, names, against)
     used = list(dict.fromkeys(name for pair in pairs for name in pair))
     codes = {name: categories(data, name)[0] for name in used}
     weights = read_weights(data, counts, used)

@@ -42,6 +42,8 @@ class Coefficients:
     terms: dict[str, Term]
     #: Parameters that follow the coefficients, such as a dispersion, and are never tested.
     nuisance: list[str] = field(default_factory=list)
+    #: In a model with several equations, the coefficients of one.
+    each: "Coefficients | None" = None
 
     @classmethod
     def of(cls, model: Any, parameters: int) -> Self:
@@ -74,7 +76,7 @@ class Coefficients:
         return cls(names, terms, nuisance)
 
     def repeated(self, equations: list[str]) -> "Coefficients":
-        """The same in each of several equations. A term, or a column's name, spans them all."""
+        """The same in each of several equations. A term spans them all."""
         width = len(self.names)
 
         def spanning(columns: list[int]) -> list[int]:
@@ -85,7 +87,7 @@ class Coefficients:
             for name, term in self.terms.items()
         }
         names = [f"{equation}_{name}" for equation in equations for name in self.names]
-        return Coefficients(names, terms, [])
+        return Coefficients(names, terms, [], self)
 
     def columns_named(self, text: str) -> list[int] | None:
         """The columns of a coefficient or a term, whatever its spaces, quotes and factor order."""
@@ -107,6 +109,11 @@ class Coefficients:
             return ValueError(
                 f"{text!r} involves a nuisance parameter ({listing(self.nuisance)}). The method "
                 "does not hold for those. Test regression coefficients only."
+            )
+        if {"<", ">"} & set(re.sub(r"\(.*\)|\[.*\]", "", str(text))):
+            return ValueError(
+                f"H is the null hypothesis, so {text!r} must be a linear equation. Write it with "
+                "'=', and give the direction of H1 as alternative='greater' or 'less'."
             )
         terms = [name for name in self.terms if name not in self.names]
         return UnknownNameError(

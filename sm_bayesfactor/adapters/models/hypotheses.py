@@ -123,7 +123,7 @@ def bf_from_ols(
     >>> round(smbf.bf_from_ols(fit, "ACIDCONC = 0").bf01, 2)
     2.95
     """
-    if (name := class_name(result)) not in LINEAR:
+    if (name := class_name(result)) in CLASSES:
         raise TypeError(f"bf_from_ols takes OLS, WLS and GLS fits. For {name}, use bf_from_model.")
     fit = read_fit(result).with_n(n)
     return bf_of_hypothesis(fit, H, xi, effect_prior(prior, tau_star), alternative)

@@ -1,6 +1,7 @@
 """The many spellings of a linear hypothesis, read into one object."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -62,6 +63,16 @@ def _texts(given: Any) -> list[str]:
 
 
 def read_restriction(H: Any, xi: Any, known: Coefficients) -> Restriction:
+    """In a model with several equations, a hypothesis about the columns holds in each."""
+    if known.each is not None:
+        with suppress(ValueError):
+            one, count = _read(H, xi, known.each), len(known.names) // len(known.each.names)
+            matrix = np.kron(np.eye(count), one.matrix)
+            return Restriction(matrix, np.tile(one.values, count), np.tile(one.in_part, count))
+    return _read(H, xi, known)
+
+
+def _read(H: Any, xi: Any, known: Coefficients) -> Restriction:
     if hasattr(H, "coefs"):  # patsy's LinearConstraint
         H = pd.DataFrame(H.coefs, columns=H.variable_names), H.constants
     if in_rows := _is_pair(H):

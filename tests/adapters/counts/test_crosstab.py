@@ -89,6 +89,7 @@ REFUSED = {
     "raw, mixed": (RAW[["r", "dose"]].assign(age=30), r'chi2\("a", "b"\)'),
     "raw, binary": ((RAW[["r", "c"]] == ["a", "x"]).astype(int), r'chi2\("a", "b"\)'),
     "one row": (frame([[12, 3], [0, 0]], "ab"), "at least two"),
+    "semicolons": (csv("r;x;y|a;12;3|b;4;11"), "sep="),
     "empty": (pd.DataFrame(), "at least two"),
     "long counts": (RAW.groupby(["r", "c"]).size().reset_index(name="n"), "counts="),
 }

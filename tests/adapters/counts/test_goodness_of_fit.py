@@ -37,7 +37,8 @@ def test_a_rare_cell_switches_to_g2():
     assert (row.test, row.statistic) == ("likelihood-ratio G2", close(expected))
 
 
-def test_totals_are_found_by_label_only():
+def test_totals_are_found_by_label_or_when_declared():
+    assert pd.Series({"a": 10, "b": 20, "c": 30}).bf.chi2(margins=True).n == 30
     assert pd.Series({"a": 10, "b": 20, "c": 30}).bf.chi2().n == 60
     assert pd.Series({"a": 10, "b": 20, "All": 5}).bf.chi2(margins=False).n == 35
     assert pd.Series(np.arange(200) % 60).value_counts().bf.chi2().n == 200
@@ -53,6 +54,7 @@ def test_totals_are_found_by_label_only():
         (pd.Series([0, 1] * 10), {}, "value_counts"),
         (pd.Series({"a": 1, "b": np.nan}), {}, "row 'b'"),
         (PEAS / 556, {}, "whole numbers"),
+        (PEAS, {"margins": True}, "not the sum"),
         (PEAS[:1], {}, "at least two"),
         (PEAS, {"p": [1, 1]}, "each of the 4"),
         (PEAS, {"p": {"RY": 1, "RG": 1}}, "name each cell"),

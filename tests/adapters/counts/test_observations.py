@@ -207,3 +207,22 @@ def test_associations(data):
 def test_associations_of_long_data():
     table = admissions().bf.associations(against="Admit", counts="Freq")
     assert table.statistic["Gender"] == pytest.approx(92.205, abs=1e-3)  # R's chisq.test
+
+
+def test_labels_that_look_the_same_are_the_same():
+    spellings = ["caf\u00e9 noir", "cafe\u0301 noir", "caf\u00e9\u00a0 noir "] * 5
+    frame = pd.DataFrame(
+        {"A": spellings + ["tea"] * 15, "B": list("x" * 12 + "y" * 3 + "x" * 4 + "y" * 11)}
+    )
+    assert frame.bf.chi2("a", "b").log_bf10 == close(2.697156, 1e-6)
+
+
+def test_totals_in_long_data_are_never_counted_in_silence():
+    long = admissions()
+    totals = long.groupby(["Gender", "Admit"], as_index=False).Freq.sum().assign(Dept="Total")
+    both = pd.concat([long, totals])
+    for names in ({"row": "Dept"}, {"row": "Gender", "strata": "Dept"}):
+        with pytest.raises(ValueError, match="'Total' hold the sum"):
+            both.bf.chi2(col="Admit", counts="Freq", **names)
+    assert both.bf.chi2("Dept", "Admit", counts="Freq", margins=False).n == 2 * 4526
+    assert long.replace("A", "All").bf.chi2("Dept", "Admit", counts="Freq").n == 4526

@@ -382,3 +382,14 @@ def logit():
 def test_refused(make, H, message):
     with pytest.raises((ValueError, TypeError), match=message):
         smbf.bf_from_model(make(), H)
+
+
+def test_a_hypothesis_holds_in_every_equation_of_a_multinomial_model():
+    full, null = (
+        smf.mnlogit(f"party ~ {right}", VOTERS).fit(**QUIET)
+        for right in ("educ + TVnews", "I(educ + TVnews)")
+    )
+    for H in ("educ = TVnews", [0, 1, -1]):
+        assert smbf.bf_from_model(full, H).log_bf10 == close(
+            chi2_log_bf(2 * (full.llf - null.llf), 2, 400)
+        )
