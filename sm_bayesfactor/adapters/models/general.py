@@ -79,6 +79,11 @@ def general_fit(result: Any, kind: ModelClass, test: str) -> Fit:
     deviance, df_denom, factor, short = None, np.inf, 1.0, False
     if kind.likelihood and (kind.always_refits or not wald):
         likelihood = kind.likelihood(result, orthonormal, theta)
+        if np.isnan(likelihood.at_fit) and kind.converged(result):
+            raise ValueError(
+                "The fit predicts means that its family cannot have, such as negative ones. "
+                "Choose a link that keeps them in range, such as the log or the logit."
+            )
         if rows := kind.residual_rows(result):
             df_denom = rows - rank
             _scale(result, orthonormal, theta, df_denom)  # a perfect fit cannot be climbed

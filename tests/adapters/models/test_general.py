@@ -9,6 +9,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy import special, stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
+from statsmodels.regression.mixed_linear_model import MixedLMParams
 
 import sm_bayesfactor as smbf
 from tests.support import chi2_log_bf, close, f_log_bf, regression_data, row_of
@@ -243,7 +244,6 @@ def test_mixed_models(options):
         smbf.bf_from_model(reml, "c", test="lr")
 
 
-@pytest.mark.skipif(np.__version__ < "2", reason="MixedLM needs a fixed effect under numpy 1")
 def test_a_mixed_model_with_every_fixed_effect_restricted():
     fit = smf.mixedlm("y ~ 1", FIRMS, groups="firm").fit(reml=False)
     means = FIRMS.groupby("firm").y.mean()  # balanced, so the firms' means carry all the evidence
@@ -393,3 +393,36 @@ def test_a_hypothesis_holds_in_every_equation_of_a_multinomial_model():
         assert smbf.bf_from_model(full, H).log_bf10 == close(
             chi2_log_bf(2 * (full.llf - null.llf), 2, 400)
         )
+
+
+def best_of_many(formula, data, **options):
+    """statsmodels' highest likelihood over its optimisers, any one of which may stall."""
+    model, free = smf.mixedlm(formula, data, groups="c", re_formula="~z"), options.get("free")
+    if free is not None:
+        fixed = np.ones(model.k_fe)
+        return model.fit(reml=False, free=MixedLMParams.from_components(fixed, free), gtol=1e-7)
+    fits = [model.fit(reml=False, method=name, maxiter=5000) for name in ("nm", "powell", "bfgs")]
+    return max((fit for fit in fits if fit.converged and fit.llf < np.inf), key=lambda f: f.llf)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("slopes", "options"), [(0, {}), (0.7, {}), (0.7, {"free": np.eye(2)})])
+def test_random_slopes_even_with_a_variance_at_zero(slopes, options):
+    rng = np.random.default_rng(13)
+    data = pd.DataFrame(
+        {"x": rng.normal(size=120), "z": rng.normal(size=120), "c": np.arange(120) % 12}
+    )
+    data["y"] = 0.3 * data.x + rng.normal(size=12)[data.c] + rng.normal(size=120)
+    data["y"] += slopes * rng.normal(size=12)[data.c] * data.z
+    full, null = (best_of_many(formula, data, **options) for formula in ("y ~ x", "y ~ 1"))
+    assert float(smbf.bf_from_model(full).statistic) == close(2 * (full.llf - null.llf), 1e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_impossible_fitted_means_are_named():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=40)
+    fit = sm.GLM(rng.exponential(np.exp(x)), sm.add_constant(x), family=families.Gamma()).fit()
+    assert fit.mu.min() < 0
+    with pytest.raises(ValueError, match="means that its family cannot have"):
+        smbf.bf_from_model(fit)
