@@ -144,3 +144,10 @@ def test_chances_are_finite_at_any_size(plan):
 def test_refused(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_the_first_tooth_of_the_binomial_sawtooth_is_found():
+    plan, sizes = smbf.BinomialPlan(0.3), np.arange(1, 900)
+    power = plan.power(0.1, sizes)
+    for target in (0.5, 0.6, 0.7, 0.8, 0.9):
+        assert plan.solve_power(0.1, power=target) == sizes[np.argmax(power >= target)]

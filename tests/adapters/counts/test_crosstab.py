@@ -240,3 +240,13 @@ def test_mcnemar_with_few_kinds_of_pair():
     assert (agreeing.bf10, row_of(agreeing).p_value) == (1, 1)
     with pytest.raises(ValueError, match="2 x 2"):
         stomach().bf.mcnemar()
+
+
+def test_g2_takes_over_exactly_where_pearson_exceeds_it_by_two():
+    gaps = []
+    for rest in range(5, 40):
+        table = [[2, 1], [1, rest]]
+        x2, g2 = (stats.chi2_contingency(table, False, power).statistic for power in (1, 0))
+        assert float(smbf.bf_from_crosstab(table).statistic) == close(g2 if x2 > g2 + 2 else x2)
+        gaps.append(x2 - g2)
+    assert np.histogram(gaps, [1.5, 2, 2.5])[0].all()

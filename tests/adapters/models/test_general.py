@@ -426,3 +426,26 @@ def test_impossible_fitted_means_are_named():
     assert fit.mu.min() < 0
     with pytest.raises(ValueError, match="means that its family cannot have"):
         smbf.bf_from_model(fit)
+
+
+def test_a_clustered_gaussian_glm_equals_least_squares():
+    options = {"cov_type": "cluster", "cov_kwds": {"groups": FIRMS.index // 20}}
+    as_glm, linear = (model("y ~ v + c", FIRMS).fit(**options) for model in (smf.glm, smf.ols))
+    assert smbf.bf_from_model(as_glm).log_bf10 == close(smbf.bf_from_ols(linear).log_bf10)
+
+
+def test_grouped_counts_with_another_link():
+    family = families.Binomial(links.CLogLog())
+    grouped = VOTERS.groupby("educ").vote.agg(yes="sum", trials="size").reset_index()
+    fit = smf.glm("yes + I(trials - yes) ~ educ", grouped, family=family).fit()
+    expected = chi2_log_bf(fit.null_deviance - fit.deviance, 1, 400)
+    assert smbf.bf_from_model(fit).log_bf10 == close(expected)
+
+
+@pytest.mark.parametrize("split", range(20, 50, 5))
+def test_two_clusters_cannot_carry_two_restrictions(split):
+    fit = smf.phreg("survival ~ age + z", HEART, status=HEART.censors).fit(
+        groups=HEART.index < split
+    )
+    with pytest.raises(ValueError, match="too low a rank"):
+        smbf.bf_from_model(fit)
