@@ -70,16 +70,21 @@ def tables():
     report("add() on a million F: time over scipy.stats.f.sf", ours / peer, at_most=0.5)
 
 
+IMPORTS = """
+from time import perf_counter
+start = perf_counter()
+import pandas
+peer = perf_counter()
+import sm_bayesfactor
+print((perf_counter() - start) / (peer - start))
+"""
+
+
 def imports():
+    """Both in one fresh process, since start-up times differ widely between processes."""
     compileall.compile_dir(smbf.__path__[0], quiet=1)  # as an install does
-    ours, peer = best_times(
-        *(
-            partial(subprocess.run, [sys.executable, "-c", f"import {name}"], check=True)
-            for name in ("sm_bayesfactor", "pandas")
-        ),
-        repeats=9,
-    )
-    report("import: time over pandas'", ours / peer, at_most=1.5)
+    ratios = [float(subprocess.check_output([sys.executable, "-c", IMPORTS])) for _ in range(15)]
+    report("import: time over pandas'", np.median(ratios), at_most=1.5)
 
 
 def models():
