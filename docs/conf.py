@@ -24,7 +24,8 @@ numpydoc_show_class_members = False
 html_theme = "pydata_sphinx_theme"
 html_title = project
 html_show_sourcelink = False
-html_theme_options = {"header_links_before_dropdown": 4}
+html_sidebars = {"api": [], "contributing": []}
+html_theme_options = {"secondary_sidebar_items": {"**": [], "api": ["page-toc"]}}
 
 
 def draw_figures(app):
@@ -34,7 +35,7 @@ def draw_figures(app):
         text = page.read_text(encoding="utf-8")
         if "](figures/" in text:
             names = {}
-            with contextlib.chdir(folder / "figures"):
+            with contextlib.chdir(folder / "figures"), contextlib.redirect_stdout(None):
                 for example in doctest.DocTestParser().get_examples(re.sub("```.*", "", text)):
                     exec(example.source, names)
             plt.close("all")

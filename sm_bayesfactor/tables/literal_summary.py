@@ -9,6 +9,7 @@ from statsmodels.iolib.summary2 import Summary
 
 from sm_bayesfactor.display import escaping
 
+_END = r"\end{table}"
 _ESCAPED_IN_CELLS = "#$%&>_|"  # by statsmodels, in LaTeX; it escapes nothing else
 
 
@@ -28,5 +29,7 @@ class LiteralSummary(Summary):  # type: ignore[misc]
         return f"<div {escaping.NOT_MATH}>{self._escaped(html.escape, html.escape).as_html()}</div>"
 
     def as_latex(self, label: str = "") -> Any:
+        """With the notes inside the float, so that the prior stays with its table."""
         cell = partial(escaping.latex, leave=_ESCAPED_IN_CELLS)
-        return self._escaped(cell, escaping.latex).as_latex(label)
+        table, end, notes = self._escaped(cell, escaping.latex).as_latex(label).partition(_END)
+        return f"{table}{notes.strip()}\n{end}"

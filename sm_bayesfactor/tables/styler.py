@@ -30,6 +30,19 @@ class LiteralStyler(_Base):  # type: ignore[misc]
 
     _escape: Callable[[str], str] = str
     table_styles: Any
+    #: The statement of the prior, which follows any caption.
+    statement = ""
+
+    def _copy(self, *args: Any, **options: Any) -> Any:
+        copy = super()._copy(*args, **options)
+        copy.statement = self.statement
+        return copy
+
+    def set_caption(self, caption: Any) -> Any:
+        """As in pandas, with the prior added. A pair is LaTeX's full and short caption."""
+        full, *short = [caption] if isinstance(caption, str) else caption
+        full = f"{full.rstrip('.')}. {self.statement}" if full else self.statement
+        return super().set_caption((full, *short) if short else full)
 
     def _render_html(self, *args: Any, **options: Any) -> Any:
         self._escape = html.escape
@@ -102,5 +115,6 @@ def style(
         shaded = [name for name in ("bf10", "bf01", "evidence") if name in shown]
         styler.apply(lambda _: by_row, subset=shaded)
         text += " Blue favours H1 and orange H0."
-    result: Styler = styler.set_caption(f"{caption.rstrip('.')}. {text}" if caption else text)
+    styler.statement = text
+    result: Styler = styler.set_caption(caption or "")
     return result

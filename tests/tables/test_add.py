@@ -168,6 +168,8 @@ def test_pingouin_t_tests():
 def test_pingouin_models():
     for table in (pg.anova(DATA, "y", "g"), pg.anova(DATA, "y", "g", detailed=True)):
         assert logs(table)[0] == close(f_log_bf(smf.ols("y ~ g", DATA).fit().fvalue, 2, 57, 60))
+    ancova = pg.ancova(DATA, dv="y", between="g", covar="x1")
+    assert logs(ancova)[:2] == array(smbf.bf_table(FIT).log_bf10)
     two_way = pg.anova(DATA, "y", ["g", "h"])
     assert logs(two_way) == array(f_log_bf(two_way.F, two_way.DF, 54, 60))
     with pytest.raises(ValueError, match="Give n="):

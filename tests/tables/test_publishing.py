@@ -73,6 +73,7 @@ def test_latex_keeps_text_as_text():
         assert r"C(g)[T.a\_b]" in latex
         assert "{}[0, 5)" in latex
         assert latex.count(r"\end{tabular}") == 1
+        assert latex.index("Prior: GPrior") < latex.index(r"\end{table}")
         assert not re.search(r"(?<!\\)[%_#]|<|background", latex)
 
 

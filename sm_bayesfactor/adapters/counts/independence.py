@@ -58,9 +58,9 @@ class Independence:
         rows, columns = tables.rows.per_table, tables.columns.per_table
         reasons = first_reason({
             "fewer than two rows or two columns have counts": np.isnan(tables.df),
-            f"the table is over the limit of {_MOST_CELLS:,.0f} cells; is a column an identifier?":
+            f"the table is over the limit of {_MOST_CELLS:,.0f} cells; check for identifiers":
                 rows * columns > _MOST_CELLS,
-            f"each row has its own level, past the limit of {_MOST_UNIQUE}; is it an identifier?":
+            f"each row has its own level, past the limit of {_MOST_UNIQUE}, like an identifier":
                 raw & (np.maximum(rows, columns) == tables.n) & (tables.n > _MOST_UNIQUE),
             "hypergeometric sampling needs a 2 x 2 table":
                 (tables.df > 1) & bool(exact and exact.sampling == "hypergeometric"),

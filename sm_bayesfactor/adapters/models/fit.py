@@ -24,7 +24,7 @@ CHANGED = (
 class Fit:
     coefficients: Coefficients
     design: Design
-    #: The model's design matrix; what takes such columns to the space of the fit; the rows in use.
+    #: The model's design matrix, and what weights or centres such columns as the fit does.
     exog: Floats
     whiten: Callable[[Floats], Floats]
     #: The estimate, its covariance, and the covariance that the model alone implies.
