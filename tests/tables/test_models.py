@@ -126,3 +126,10 @@ def test_likelihood_ratio_tables(family, equations):
 def test_bad_options(options):
     with pytest.raises(ValueError, match=r"must be one of|no direction"):
         smbf.bf_table(smf.ols("y ~ x1", DATA).fit(), **options)
+
+
+def test_type_three_ignores_a_level_whose_weights_are_all_zero():
+    data = DATA.assign(g=DATA.g.mask(DATA.index < 10, "z"), w=DATA.w.mask(DATA.index < 10, 0))
+    kept = smf.wls("y ~ C(g, Sum) * C(h, Sum)", data[10:], weights=data.w[10:]).fit()
+    table = smbf.bf_table(smf.wls("y ~ g * h", data, weights=data.w).fit(), typ=3)
+    assert list(table.statistic) == close(list(f_values(anova_lm(kept, typ=3)).values()))

@@ -1,7 +1,7 @@
 """The names of a model's coefficients and its formula's terms, under either formula engine."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from sm_bayesfactor.display.wording import listing
@@ -87,7 +87,7 @@ class Coefficients:
             for name, term in self.terms.items()
         }
         names = [f"{equation}_{name}" for equation in equations for name in self.names]
-        return Coefficients(names, terms, [], self)
+        return Coefficients(names, terms, [], replace(self, nuisance=[]))
 
     def columns_named(self, text: str) -> list[int] | None:
         """The columns of a coefficient or a term, whatever its spaces, quotes and factor order."""

@@ -67,11 +67,8 @@ def linear_fit(result: Any, kind: str) -> Fit:
     if kind == "WLS" and not np.all(model.weights > 0):
         used = model.weights > 0
 
-    def whiten(columns: Floats) -> Floats:
-        return floats(model.whiten(columns)[used])
-
     matrix, response = floats(model.wexog)[used], floats(model.wendog)[used]
-    ones = whiten(np.ones(len(model.endog)))
+    ones = floats(model.whiten(np.ones(len(model.endog))))[used]
     design, theta, residual = Design.factorise(matrix, ones, response)
     n, unit, m = (
         len(response),
@@ -111,7 +108,7 @@ def linear_fit(result: Any, kind: str) -> Fit:
                 df_denom = float(result.df_resid_inference if by_period else clusters - 1)
     sample = {"response": model.endog, "weights": ones, "weighted response": response}
     return Fit(
-        Coefficients.of(model, matrix.shape[1]), design, floats(model.exog), whiten,
+        Coefficients.of(model, matrix.shape[1]), design, floats(model.exog), model.whiten,
         theta, covariance, classical, df_denom, n, unit, name, sample,
         blind=blind, table_fault=fault,
         notes=("GLSAR's estimated autocorrelation is taken as known.",) * (kind == "GLSAR"),

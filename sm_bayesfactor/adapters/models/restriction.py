@@ -28,6 +28,12 @@ class Restriction:
     #: Rows that stand for a whole term, of which the data may estimate only a part.
     in_part: Bools
 
+    def repeated(self, equations: int) -> "Restriction":
+        matrix = np.kron(np.eye(equations), self.matrix)
+        return Restriction(
+            matrix, np.tile(self.values, equations), np.tile(self.in_part, equations)
+        )
+
     def sides(self, names: list[str]) -> list[tuple[str, str]]:
         """Each row as the two sides of an equation."""
 
@@ -63,13 +69,14 @@ def _texts(given: Any) -> list[str]:
 
 
 def read_restriction(H: Any, xi: Any, known: Coefficients) -> Restriction:
-    """In a model with several equations, a hypothesis about the columns holds in each."""
-    if known.each is not None:
-        with suppress(ValueError):
-            one, count = _read(H, xi, known.each), len(known.names) // len(known.each.names)
-            matrix = np.kron(np.eye(count), one.matrix)
-            return Restriction(matrix, np.tile(one.values, count), np.tile(one.in_part, count))
-    return _read(H, xi, known)
+    """In a model with several equations, a hypothesis that fits only the columns holds in each."""
+    try:
+        return _read(H, xi, known)
+    except ValueError:
+        if known.each is not None:
+            with suppress(ValueError):
+                return _read(H, xi, known.each).repeated(len(known.names) // len(known.each.names))
+        raise
 
 
 def _read(H: Any, xi: Any, known: Coefficients) -> Restriction:

@@ -449,3 +449,12 @@ def test_two_clusters_cannot_carry_two_restrictions(split):
     )
     with pytest.raises(ValueError, match="too low a rank"):
         smbf.bf_from_model(fit)
+
+
+@pytest.mark.parametrize("rows", [[1], [0, 1], [1, 3], [3]])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_weights_on_every_coefficient_of_a_multinomial_model_are_not_repeated(rows, transposed):
+    fit, matrix = smf.mnlogit("party ~ educ", VOTERS).fit(**QUIET), np.eye(4)[rows]
+    row = row_of(smbf.bf_from_model(fit, matrix.T if transposed else matrix, test="wald"))
+    expected = fit.wald_test(matrix, scalar=True).statistic
+    assert [row.statistic, row.df_num] == close([expected, len(rows)])
