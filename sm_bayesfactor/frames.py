@@ -17,6 +17,8 @@ from sm_bayesfactor.display.wording import prior_labels
 STANDARD = (
     "statistic", "df_num", "df_denom", "n", "prior", "bf10", "log_bf10", "evidence", "p_value",
 )  # fmt: skip
+#: Those that `preview` shows. An exact p-value can cost far more than its Bayes factor.
+PREVIEWED = tuple(name for name in STANDARD if name not in ("bf10", "p_value"))
 _PREVIEW_ROWS = 20
 
 
@@ -72,7 +74,8 @@ def curve(test: Test, prior: Prior, values: Floats, scale: str) -> pd.DataFrame:
 
 
 def regions(test: Test, prior: Prior, scale: str) -> pd.DataFrame:
-    ends, codes = sensitivity.regions(test, prior, evidence_scale(scale))
+    best = float(sensitivity.maximum(test, prior)[0])
+    ends, codes = sensitivity.regions(test, prior, evidence_scale(scale), best)
     return pd.DataFrame(
         {"lower": ends[:-1], "upper": ends[1:], "evidence": _categorical(codes, scale)}
     )
@@ -84,7 +87,7 @@ def label_texts(index: pd.Index) -> list[str]:
 
 def preview(frame: pd.DataFrame, *, bound: bool) -> tuple[str, str]:
     """The ends of a result table as text and as HTML, with BF10 printed from its log."""
-    shown = frame.dropna(axis=1, how="all").drop(columns=["bf10", "p_value"], errors="ignore")
+    shown = frame.dropna(axis=1, how="all")
     if "reason" in shown and not (shown["reason"] != "").any():
         shown = shown.drop(columns="reason")
     heading = "BF10 at most" if bound else "BF10"

@@ -168,9 +168,12 @@ class BayesFactor:
         0        1.0  60.0    strong for H0
         1        9.0  60.0    strong for H1
         """
+        return self._frame(frames.STANDARD, scale)
+
+    def _frame(self, names: tuple[str, ...], scale: str) -> pd.DataFrame:
         shape = self._log_bf10.shape
         columns = {"test": frames.flat(self._wording.test, shape)}
-        columns |= {name: self._column(name, scale) for name in frames.STANDARD}
+        columns |= {name: self._column(name, scale) for name in names}
         columns |= {name: frames.flat(values, shape) for name, values in self._details.items()}
         return pd.DataFrame(columns, index=None if self._index is None else self._index.copy())
 
@@ -228,7 +231,7 @@ class BayesFactor:
         grading, wording = evidence_scale(scale), self._wording
         lines = summary.hypotheses(wording)
         if self._log_bf10.ndim:
-            preview = frames.preview(self.to_frame(scale), bound=self.is_bound)
+            preview = frames.preview(self._frame(frames.PREVIEWED, scale), bound=self.is_bound)
             title = f"Bayes factors of {self._log_bf10.size} tests"
             return summary.Summary.of(title, lines + summary.notes(wording), *preview)
         log_bf10 = float(self._log_bf10)

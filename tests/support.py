@@ -1,5 +1,6 @@
 """Data and textbook formulas that the tests share. Nothing here imports the package."""
 
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,11 @@ ROOT = Path(__file__).parents[1]
 
 def reference(name):
     return pd.read_csv(ROOT / "tests" / "data" / f"{name}.csv")
+
+
+def csv(text, **options):
+    """A frame as pandas reads it, from text with | between the lines."""
+    return pd.read_csv(StringIO(text.replace("|", "\n")), **options)
 
 
 def close(expected, tolerance=1e-8):

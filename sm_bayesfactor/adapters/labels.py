@@ -92,8 +92,10 @@ def pairs_of(
 ) -> tuple[list[tuple[Hashable, Hashable]], pd.Index]:
     """Each column with `against`, or every pair of them, and the index of their results."""
     names, (against,) = exact_names(data, names), exact_names(data, [against])
-    pairs = list(combinations(names, 2))
-    if against is not None:
+    pairs: list[tuple[Hashable, Hashable]]
+    if against is None:
+        pairs = list(combinations(names, 2))
+    else:
         pairs = [(name, against) for name in names if name != against]
     if not pairs:
         raise ValueError(

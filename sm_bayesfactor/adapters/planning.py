@@ -84,7 +84,7 @@ class Plan(ABC):
         return n
 
     def _chances(self, effect: Numbers, nobs: Floats) -> dict[str, Floats]:
-        for_h1, for_h0 = true_effect_chances(self._test(nobs), self._prior, self.threshold, effect)
+        for_h1, for_h0 = true_effect_chances(self._test(nobs), self._prior, self.threshold)(effect)
         return {
             "compelling": np.where(effect == 0, for_h0, for_h1),
             "misleading": np.where(effect == 0, for_h1, for_h0),
@@ -168,13 +168,12 @@ class Plan(ABC):
         )
 
     def _solve_effect(self, nobs: Floats, power: float) -> float:
-        largest = self._largest_effect(nobs) * (self._test(nobs).side or 1)
+        test = self._test(nobs)
+        largest = self._largest_effect(nobs) * (test.side or 1)
+        chances = true_effect_chances(test, self._prior, self.threshold)
 
         def reached(effect: Numbers) -> np.ndarray:
-            test = self._test(nobs)
-            return np.asarray(
-                true_effect_chances(test, self._prior, self.threshold, effect)[0] >= power
-            )
+            return np.asarray(chances(effect)[0] >= power)
 
         trials = largest * 0.5 ** np.arange(12.0)[::-1]
         found = reached(trials)

@@ -19,3 +19,10 @@ def only(values: Any, reasons: Any, index: pd.Index | None) -> Any:
     if reasons[0]:
         raise ValueError(f"No test is possible: {reasons[0]}.")
     return values[0]
+
+
+def details_of(columns: dict[str, Any], reasons: Any, index: pd.Index | None) -> dict[str, Any]:
+    """A result's further columns, with the reasons. Without an index, the one test's values."""
+    if index is None:
+        return {name: values[0] for name, values in columns.items()}
+    return {**columns, "reason": reasons}

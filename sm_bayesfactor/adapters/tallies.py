@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.counts.observations import read_weights
+from sm_bayesfactor.adapters.counts.observations import read_counts
 from sm_bayesfactor.adapters.inputs import exact_names, get_column
 from sm_bayesfactor.adapters.ttest import TTest
 from sm_bayesfactor.core.arrays import Floats, Ints, floats
@@ -31,7 +31,7 @@ def _distinct(data: pd.DataFrame, keys: list[Hashable]) -> tuple[Ints, pd.DataFr
 
 def count_rows(data: pd.DataFrame, keys: list[Hashable], counts: Hashable) -> pd.DataFrame:
     owner, tally = _distinct(data, keys)
-    tally[ROWS] = floats(np.bincount(owner, read_weights(data, counts, keys)))
+    tally[ROWS] = floats(np.bincount(owner, read_counts(data, counts, keys)))
     return tally
 
 

@@ -11,7 +11,7 @@ from sm_bayesfactor.adapters.bare import TWO_SAMPLE_UNIT
 from sm_bayesfactor.adapters.defaults import effect_prior
 from sm_bayesfactor.adapters.inputs import exact_names, measurements
 from sm_bayesfactor.adapters.labels import categories, groups
-from sm_bayesfactor.adapters.reasons import first_reason, only
+from sm_bayesfactor.adapters.reasons import details_of, first_reason, only
 from sm_bayesfactor.core.arrays import Floats, Ints, check_choice
 from sm_bayesfactor.core.base import SIDES, Prior
 from sm_bayesfactor.core.counts import total
@@ -98,26 +98,20 @@ class TTest:
         lost = np.where(used, rows - moments.n, rows * (arm < 2))
         pooled = moments.take(used).pool(2 * owner[used] + arm[used], 2 * size)
         first, second = pooled.take(slice(0, None, 2)), pooled.take(slice(1, None, 2))
-        details: dict[str, Any] = {}
+        sizes: dict[str, Floats] = {}
         with np.errstate(all="ignore"):
             if labels:
                 found = two_samples(first, second, self.mu, equal_var=self.equal_var)
                 least = np.minimum(first.n, second.n)
                 few = (least < 1) | (found.df < 1) if self.equal_var else least < 2
-                constant, details = (
-                    first.constant & second.constant,
-                    {"n1": first.n, "n2": second.n},
-                )
+                constant = first.constant & second.constant
+                sizes = {"n1": first.n, "n2": second.n}
             else:
                 found, few, constant = one_sample(first, self.mu), first.n < 2, first.constant
         reasons = first_reason({"a sample has fewer than two values": few, _CONSTANT: constant})
         t, df, n, difference, d = (only(values, reasons, index) for values in found)
-        details["n_dropped"] = total(owner + 1, lost, size + 1)[1:]
-        details = {key: values.astype(np.int64) for key, values in details.items()}
-        if index is None:
-            details = {key: values[0] for key, values in details.items()}
-        else:
-            details["reason"] = reasons
+        sizes["n_dropped"] = total(owner + 1, lost, size + 1)[1:]
+        whole = {key: values.astype(np.int64) for key, values in sizes.items()}
+        details = {"estimate": difference, "cohen_d": d, **details_of(whole, reasons, index)}
         test, wording = T(t, df, n, self.alternative), self._wording(labels, lost)
-        details = {"estimate": difference, "cohen_d": d, **details}
         return BayesFactor._of(test, effect_prior(self.prior), wording, index, **details)

@@ -22,6 +22,11 @@ def floats(values: Any) -> Floats:
     return np.asarray(values, dtype=np.float64)
 
 
+def label_at(labels: Labels, position: Any) -> str:
+    """A row's label as messages quote it, without numpy's type names."""
+    return repr(labels[position : position + 1].tolist()[0])
+
+
 def refuse(bad: Any, values: Any, message: str, labels: Labels = None) -> None:
     """Raise a ValueError that shows the first value for which `bad` holds, and its row."""
     bad = np.asarray(bad)
@@ -29,8 +34,8 @@ def refuse(bad: Any, values: Any, message: str, labels: Labels = None) -> None:
         return
     first = int(bad.argmax())
     value = np.broadcast_to(values, bad.shape).flat[first]
-    row = first if labels is None or bad.ndim == 0 else labels[first : first + 1].tolist()[0]
-    where = f" in row {row!r}" if bad.ndim else ""
+    row = first if labels is None or bad.ndim == 0 else label_at(labels, first)
+    where = f" in row {row}" if bad.ndim else ""
     shown = repr(str(value)) if isinstance(value, str) else f"{value:.12g}"
     raise ValueError(f"{message}; got {shown}{where}.")
 

@@ -32,7 +32,7 @@ def _log_f(p: Floats, k: Floats, m: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PValue(Test):
-    """A p-value of a chi-squared test or, where `df_denom` is finite, of an F test."""
+    """P-values of F tests or, if `df_denom` is infinite, of chi-squared tests."""
 
     value: Floats
     df_num: Floats
@@ -53,12 +53,11 @@ class PValue(Test):
 
     def log_bf10_under(self, prior: Any) -> Floats:
         p, (k, m) = self.value, map(floats, self.degrees)
-        normal, any_n = np.isinf(self.df_denom), floats(1)
-        as_chi2 = prior.log_bf10(Chi2(scipy.special.chdtri(k, p), k, any_n))
-        if normal.all():
+        any_n = floats(1)
+        if np.isinf(self.df_denom).all():
+            as_chi2 = prior.log_bf10(Chi2(scipy.special.chdtri(k, p), k, any_n))
             return floats(as_chi2 + np.zeros(self.shape))
         log_f = _log_f(p, k, m)
         held = np.minimum(log_f, _LARGEST_LOG_F)
         # Beyond the range of floats, the bound grows as F to the power m / 2.
-        as_f = prior.log_bf10(F(np.exp(held), k, m, any_n)) + m / 2 * (log_f - held)
-        return floats(np.where(normal, as_chi2, as_f))
+        return floats(prior.log_bf10(F(np.exp(held), k, m, any_n)) + m / 2 * (log_f - held))

@@ -5,6 +5,8 @@ critical value of the other, and the statistic's density under H1 is BF10 times 
 For the binomial, ln BF10 is convex in the count, so it is below a threshold on an interval.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy
 
@@ -59,12 +61,14 @@ def _statistic_chance(statistic: Statistic, critical: Floats, effect: Numbers) -
     return np.where(np.isfinite(critical), chance, critical < 0)
 
 
-def chance_of_reaching(test: Test, prior: Prior, log_bf10: Numbers, effect: Numbers) -> Floats:
-    """P(ln BF10 >= a value) at a true effect size, which is 0 under H0."""
+def _chance_of_reaching(test: Test, prior: Prior, log_bf10: float) -> Callable[[Numbers], Floats]:
+    """P(ln BF10 >= a value) as a function of the true effect size, which is 0 under H0."""
     if isinstance(test, Binomial):
-        return test.chance_outside(*_interval(test, prior, log_bf10), test.p + effect)
+        low, high = _interval(test, prior, log_bf10)
+        return lambda effect: test.chance_outside(low, high, test.p + effect)
     statistic = _rising(test)
-    return _statistic_chance(statistic, _critical(statistic, prior, log_bf10), np.abs(effect))
+    critical = _critical(statistic, prior, log_bf10)
+    return lambda effect: _statistic_chance(statistic, critical, np.abs(effect))
 
 
 def _rising(test: Test) -> Statistic:
@@ -139,10 +143,18 @@ def calibrate(test: Test, prior: Prior, threshold: float) -> Floats:
 
 
 def true_effect_chances(
-    test: Test, prior: Prior, threshold: float, effect: Numbers
-) -> tuple[Floats, Floats]:
-    """The chances of BF10 >= threshold and of BF01 >= threshold, at a true effect size."""
+    test: Test, prior: Prior, threshold: float
+) -> Callable[[Numbers], tuple[Floats, Floats]]:
+    """The chances of BF10 >= threshold and of BF01 >= threshold, as a function of the true effect.
+
+    The critical values do not depend on the effect, so they are found once.
+    """
     cut = np.log(threshold) - _TIE
     with np.errstate(all="ignore"):
-        for_h1, not_for_h0 = (chance_of_reaching(test, prior, c, effect) for c in (cut, -cut))
-    return for_h1, 1 - not_for_h0
+        for_h1, not_for_h0 = (_chance_of_reaching(test, prior, c) for c in (cut, -cut))
+
+    def chances(effect: Numbers) -> tuple[Floats, Floats]:
+        with np.errstate(all="ignore"):
+            return for_h1(effect), 1 - not_for_h0(effect)
+
+    return chances

@@ -9,12 +9,12 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 import numpy as np
 
 from sm_bayesfactor.core.arrays import Floats, Ints, Numbers, check_choice, floats
-from sm_bayesfactor.core.base import Prior, Scale, Test
+from sm_bayesfactor.core.base import Prior, Scale
 from sm_bayesfactor.core.counts import Tables, total
 from sm_bayesfactor.core.quadrature import Pick
 from sm_bayesfactor.core.series import log_sum
 from sm_bayesfactor.core.special import log_factorial_excess, log_rising_excess
-from sm_bayesfactor.core.statistics import Chi2
+from sm_bayesfactor.core.statistics import ShownAsChi2
 
 Sampling: TypeAlias = Literal["joint", "rows", "columns", "poisson", "hypergeometric"]
 _BLOCK = 2**18  # cells times values of a
@@ -106,7 +106,7 @@ def _hypergeometric(tables: Tables, a: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WholeTable(Test):
+class WholeTable(ShownAsChi2):
     """Tables with all their cells. The chi-squared statistic is there for display."""
 
     value: Floats
@@ -114,17 +114,9 @@ class WholeTable(Test):
     n: Floats
     tables: Tables = field(repr=False)
 
-    symbol = "chi2"
     families = ("table",)
     suitable = "GunelDickey()"
     _per_row = ("value", "df", "n")
-
-    @property
-    def degrees(self) -> tuple[Numbers, Numbers]:
-        return self.df, np.nan
-
-    def p_value(self) -> Floats:
-        return Chi2(self.value, self.df, self.n).p_value()
 
     def _row(self, shape: tuple[int, ...], position: int) -> Self:
         return super()._row(shape, position)._with(tables=self.tables.take(position))

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.core.arrays import Floats, Numbers, floats
-from sm_bayesfactor.core.base import Test
+from sm_bayesfactor.core.arrays import Floats, floats
 from sm_bayesfactor.core.special import half_deviance, log_rising_excess
-from sm_bayesfactor.core.statistics import Chi2
+from sm_bayesfactor.core.statistics import ShownAsChi2
 
 
 def fit_statistics(counts: Floats, p: Floats) -> tuple[Floats, Floats]:
@@ -19,25 +18,18 @@ def fit_statistics(counts: Floats, p: Floats) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Multinomial(Test):
+class Multinomial(ShownAsChi2):
     """The exact test: Dirichlet(c p) against p. The chi-squared statistic is there for display."""
 
     value: Floats
+    df: Floats = field(repr=False)
     n: Floats
     counts: Floats = field(repr=False)
     p: Floats = field(repr=False)
 
-    symbol = "chi2"
     families = ("cells",)
     suitable = "Dirichlet(c), the prior of method='exact'"
     _per_row = ("value", "n")
-
-    @property
-    def degrees(self) -> tuple[Numbers, Numbers]:
-        return len(self.p) - 1.0, np.nan
-
-    def p_value(self) -> Floats:
-        return Chi2(self.value, floats(self.degrees[0]), self.n).p_value()
 
     def log_bf10_under(self, prior: Any) -> Floats:
         c = floats(prior.c)

@@ -52,10 +52,13 @@ def maximum(test: Test, prior: Prior) -> tuple[Floats, Floats]:
     return np.where(inside, floor + np.exp(peak), limit), np.where(inside, top, end)
 
 
-def regions(test: Test, prior: Prior, evidence: EvidenceScale) -> tuple[Floats, Ints]:
-    """For one test: the scales at which the grade changes, both ends, and the grades between."""
+def regions(test: Test, prior: Prior, evidence: EvidenceScale, best: float) -> tuple[Floats, Ints]:
+    """For one test: the scales at which the grade changes, both ends, and the grades between.
+
+    `best` is the scale of the maximum, around which a narrow region may lie.
+    """
     floor, grid = prior.scale.floor, _search_grid(prior.scale)
-    distance = maximum(test, prior)[0] - floor
+    distance = best - floor
     if 0 < distance < np.inf:
         grid = np.sort(np.append(grid, np.log(distance)))
     codes = evidence.codes(curve(test, prior, floor + np.exp(grid))).astype(int)

@@ -65,21 +65,31 @@ def _log_polynomial(order: int, term_ratio: Callable[[int], Floats]) -> Floats:
     return total
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Chi2(Statistic):
-    value: Floats
+class ShownAsChi2(Test):
+    """A test that reports a chi-squared statistic, whether or not its BF10 follows from that."""
+
     df: Floats
-    n: Floats
 
     symbol = "chi2"
-    families = ("effect", "cells")
-    suitable = "Dirichlet(c), GPrior(1) or JZS()"
-    effect_sizes = (0.1, 0.3, 0.5)
-    _per_row = ("value", "df", "n")
 
     @property
     def degrees(self) -> tuple[Numbers, Numbers]:
         return self.df, np.nan
+
+    def p_value(self) -> Floats:
+        return floats(scipy.special.chdtrc(self.df, self.value))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chi2(ShownAsChi2, Statistic):
+    value: Floats
+    df: Floats
+    n: Floats
+
+    families = ("effect", "cells")
+    suitable = "Dirichlet(c), GPrior(1) or JZS()"
+    effect_sizes = (0.1, 0.3, 0.5)
+    _per_row = ("value", "df", "n")
 
     def log_bf10(self, g: Numbers) -> Floats:
         """Equation 1 of Johnson's 2005 note on consistency, with g = n / (1 + c)."""
@@ -92,9 +102,6 @@ class Chi2(Statistic):
 
     def best_g(self) -> Floats:
         return np.maximum(self.value / self.df - 1, 0)
-
-    def p_value(self) -> Floats:
-        return floats(scipy.special.chdtrc(self.df, self.value))
 
     def null_log_pdf(self) -> Floats:
         return floats(scipy.stats.chi2.logpdf(self.value, self.df))

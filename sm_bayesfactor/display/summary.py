@@ -96,8 +96,8 @@ def verdict(log_bf10: float, scale: EvidenceScale, *, bound: bool) -> Lines:
 def robustness(test: Test, prior: Prior, scale: EvidenceScale) -> Lines:
     """Whether another scale of the prior would change the grade, and the most it could give."""
     name = prior.scale.name
-    ends, codes = sensitivity.regions(test, prior, scale)
     best, height = map(float, sensitivity.maximum(test, prior))
+    ends, codes = sensitivity.regions(test, prior, scale, best)
     region = int(np.searchsorted(ends[1:-1], prior.scale_value))
     low, high = (numbers.scale_value(end) for end in ends[region : region + 2])
     span = f"from {low} upward" if region == len(codes) - 1 else f"from {low} to {high}"

@@ -11,7 +11,7 @@ from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.counts import pair_up
 
 BOUND_MARK = " (upper bound)"
-#: H1 in words and as a sign, for each value of `alternative`.
+#: H1 in words, for each value of `alternative`.
 RELATIONS = {"two-sided": "differs from", "greater": "is greater than", "less": "is less than"}
 
 

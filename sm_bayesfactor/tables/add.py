@@ -25,24 +25,21 @@ ADDED = ("bf10", "log_bf10", "evidence", "bf_n", "bf_prior")
 _AVAILABLE = (*ADDED, "bf01", "two_log_bf10")
 #: The degrees of freedom that each statistic needs. `df=` stands for the first.
 _NEEDS = {"t": ["df_denom"], "z": [], "f": ["df_num", "df_denom"], "chi2": ["df_num"]}
+_SIGNED = ("t", "z")
 _STATISTICS = (*_NEEDS, "estimate", "se")
 _BY_NAME = Layout("the named columns", {}, counts=True)
 
 
 def _read(table: pd.DataFrame, sources: Mapping[str, Any]) -> dict[str, Any]:
     """Each source as a number, or as an array in the order of the rows."""
+    names = {role: f"column {s!r}" if isinstance(s, str) else role for role, s in sources.items()}
     inputs = {
-        f"column {source!r}" if isinstance(source, str) else role: (
-            get_column(table, source) if isinstance(source, str) else source
-        )
+        names[role]: get_column(table, source) if isinstance(source, str) else source
         for role, source in sources.items()
     }
     rows = pd.Series(np.broadcast_to(0, len(table)), index=table.index, copy=False)
     arrays = dict(zip(inputs, align(**{"the table": rows}, **inputs)[0][1:], strict=True))
-    return {
-        role: arrays[f"column {source!r}" if isinstance(source, str) else role]
-        for role, source in sources.items()
-    }
+    return {role: arrays[name] for role, name in names.items()}
 
 
 def _from_fit(result: Any, layout: Layout, read: dict[str, Any]) -> dict[str, Any]:
@@ -132,7 +129,7 @@ class Addition:
         if "df" in given and _NEEDS[kind] and _NEEDS[kind][0] not in given:
             given[_NEEDS[kind][0]] = given.pop("df")
         needed = [*_NEEDS[kind], "n"]
-        if unused := given.keys() - {*needed, *["n2"] * (kind in "tz")}:
+        if unused := given.keys() - {*needed, *["n2"] * (kind in _SIGNED)}:
             raise ValueError(f"{min(unused)}= has no use with this {kind} statistic. Leave it out.")
         read |= given
         if missing := [role for role in needed if role not in read]:
@@ -143,7 +140,7 @@ class Addition:
                 f"{asked} cannot be told from {layout.name}. Give {asked} as a number or a column, "
                 "or give the statsmodels fit as result=."
                 + " For two samples, give their sizes as n= and n2=."
-                * (kind in "tz")
+                * (kind in _SIGNED)
             )
         return kind, read
 
@@ -169,9 +166,9 @@ class Addition:
         compute: Any = {"t": bf_from_t, "z": bf_from_z, "f": bf_from_f, "chi2": bf_from_chi2}[kind]
         results = []
         for alternative in sorted(set(side.ravel())) or ["two-sided"]:
-            if alternative != "two-sided" and kind not in "tz":
+            if alternative != "two-sided" and kind not in _SIGNED:
                 raise ValueError(f"{kind} has no direction. A one-sided test needs t or z.")
-            options = {"alternative": alternative} if kind in "tz" else {}
+            options = {"alternative": alternative} if kind in _SIGNED else {}
             values = np.where(side == alternative, x[kind], np.nan) if side.ndim else x[kind]
             results.append(
                 compute(pd.Series(values, table.index, copy=False), *rest, prior=prior, **options)

@@ -34,7 +34,7 @@ def _facts(result: Any, fit: Fit) -> dict[str, Any]:
         "rows": len(result.model.endog),
         **fit.sample,
         "test or covariance type": fit.name,
-        "clusters": fit.n,
+        "clusters": np.nan_to_num(fit.n),  # NaN where the user must give n
     }
 
 
@@ -120,7 +120,7 @@ def bf_compare(
             "REML fits with different fixed effects cannot be compared. Use reml=False."
         )
     index = _names(results, names)
-    _check_alike(results, [fit.with_n(1) if np.isnan(fit.n) else fit for fit in fits], index)
+    _check_alike(results, fits, index)
     rows = []
     for name, unsized in zip(index, fits, strict=True):
         fit = unsized.with_n(n)
@@ -134,9 +134,7 @@ def bf_compare(
             row = BayesFactor(statistic, chosen, floats(0), Wording(test, "", ""))
         else:
             statistic = fit.joint(fit.discrepancy(constraint), constraint.df)
-            row = BayesFactor._of(
-                statistic, chosen, Wording(fit.name.format(statistic.symbol), "", "")
-            )
+            row = BayesFactor._of(statistic, chosen, fit.wording(statistic))
         rows.append(row.to_frame(scale))
     table = pd.concat(rows).set_axis(index)
     table.loc[table["statistic"].isna(), "evidence"] = np.nan

@@ -15,7 +15,6 @@ from sm_bayesfactor.core.arrays import Floats, check_choice
 from sm_bayesfactor.core.base import SIDES, Alternative, Prior
 from sm_bayesfactor.core.design import Constraint, UntestableError
 from sm_bayesfactor.core.scales import ScaleName
-from sm_bayesfactor.display.wording import Wording
 from sm_bayesfactor.result import BayesFactor
 
 _TYPES = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3}
@@ -39,7 +38,7 @@ def _by_term(fit: Fit, typ: int, prior: Prior) -> BayesFactor:
     builders: Mapping[str, Callable[[], Constraint]] = term_constraints(fit, typ)
     values, df, reasons = _run(fit, list(builders.values()))
     statistic = fit.joint(values, df)
-    wording = Wording(fit.name.format(statistic.symbol), "", "")
+    wording = fit.wording(statistic)
     return BayesFactor._of(
         statistic, prior, wording, pd.Index(builders, name="term"), reason=reasons
     )
@@ -53,7 +52,7 @@ def by_coefficient(fit: Fit, columns: list[int], prior: Prior, alternative: str)
     estimate, error = np.where(np.isnan(df), np.nan, found.T)
     statistic = fit.signed(np.copysign(np.sqrt(values), estimate), alternative)
     index = pd.Index([fit.coefficients.names[column] for column in columns], name="coefficient")
-    wording = Wording(fit.name.format(statistic.symbol), "", "")
+    wording = fit.wording(statistic)
     details = {"estimate": estimate, "std_error": error, "reason": reasons}
     return BayesFactor._of(statistic, prior, wording, index, **details)
 

@@ -99,7 +99,7 @@ def bf_summary_col(
     rows.append(("n for BF10", [numbers.size(fit.n) for fit in fits]))
     index, cells_by_row = zip(*rows, strict=True)
     summary.tables[0] = pd.DataFrame(list(cells_by_row), index=list(index), columns=table.columns)
-    names = dict.fromkeys(fit.name.format(fit.joint(0, 1).symbol) for fit in fits)
+    names = dict.fromkeys(fit.wording(fit.joint(0, 1)).test for fit in fits)
     bound = " Each is an upper bound: at most the value shown." * chosen.is_bound
     summary.add_text(f"BF10 in brackets, from {'; '.join(names)} tests. Prior: {chosen!r}.{bound}")
     return summary

@@ -140,6 +140,6 @@ def test_z_at_a_true_effect_is_a_shifted_normal():
     critical = optimize.brentq(
         lambda z: stats.skewnorm.pdf(z, 50**0.5, scale=51**0.5) / stats.norm.pdf(z) - 10, 0, 9
     )
-    assert true_effect_chances(test, smbf.GPrior(), 10, 0.3)[0] == close(
+    assert true_effect_chances(test, smbf.GPrior(), 10)(0.3)[0] == close(
         stats.norm.sf(critical - 0.3 * 50**0.5)
     )

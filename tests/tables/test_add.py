@@ -12,7 +12,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import AnovaRM, anova_lm
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, f_log_bf, regression_data
+from tests.support import chi2_log_bf, close, csv, f_log_bf, regression_data
 
 DATA = regression_data().assign(
     b=lambda d: (d.y > 1).astype(int),
@@ -23,10 +23,6 @@ DATA = regression_data().assign(
 FIT = smf.ols("y ~ g + x1", DATA).fit()
 LOGIT = smf.logit("b ~ g + x1", DATA).fit(disp=False)
 ADDED = ["bf10", "log_bf10", "evidence", "bf_n", "bf_prior"]
-
-
-def csv(text, **options):
-    return pd.read_csv(StringIO(text.replace("|", "\n")), **options)
 
 
 def logs(table, **options):

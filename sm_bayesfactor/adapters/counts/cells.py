@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.adapters.inputs import parse_numbers, refuse_unsplit
-from sm_bayesfactor.core.arrays import Bools, Floats
+from sm_bayesfactor.core.arrays import Bools, Floats, label_at
 from sm_bayesfactor.core.binomial import LARGEST_COUNT
 
 #: A table with a default index and more rows than this is taken for raw observations.
@@ -41,10 +41,6 @@ def whole_counts(values: Floats, name_of: Callable[..., str]) -> Floats:
             "percentages, means or weights."
         )
     return rounded
-
-
-def label_at(index: pd.Index, position: Any) -> str:
-    return repr(index[position : position + 1].tolist()[0])
 
 
 def _holds_labels(name: Any, column: pd.Series) -> bool:

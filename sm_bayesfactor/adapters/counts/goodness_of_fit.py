@@ -6,12 +6,12 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.counts.cells import MOST_UNLABELLED, is_default, label_at, whole_counts
+from sm_bayesfactor.adapters.counts.cells import MOST_UNLABELLED, is_default, whole_counts
 from sm_bayesfactor.adapters.counts.independence import STATISTIC_NAMES
 from sm_bayesfactor.adapters.counts.margins import labelled_totals
 from sm_bayesfactor.adapters.defaults import cells_prior
 from sm_bayesfactor.adapters.inputs import parse_numbers, to_floats
-from sm_bayesfactor.core.arrays import Floats, check_choice, floats, refuse
+from sm_bayesfactor.core.arrays import Floats, check_choice, floats, label_at, refuse
 from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.counts import Method, takes_g2
 from sm_bayesfactor.core.multinomial import Multinomial, fit_statistics
@@ -118,7 +118,10 @@ def goodness_of_fit(
             raise ValueError(
                 "method='exact' needs a p that was fixed in advance, so ddof must be 0."
             )
-        test, name = Multinomial(pearson, n, counts, null), f"exact multinomial, shown with {name}"
+        test, name = (
+            Multinomial(pearson, df, n, counts, null),
+            f"exact multinomial, shown with {name}",
+        )
     pairs = zip(label_texts(cells.index), null, strict=True)
     claim = "equal" if p is None else listing(f"{label}: {chance:.3g}" for label, chance in pairs)
     subject = f"the probabilities of the {len(counts)} cells are"

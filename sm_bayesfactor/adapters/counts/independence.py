@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.adapters.defaults import cells_prior
-from sm_bayesfactor.adapters.reasons import first_reason, only
+from sm_bayesfactor.adapters.reasons import details_of, first_reason, only
 from sm_bayesfactor.core.arrays import Floats, Ints, check_choice
 from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.counts import Method, Tables, takes_g2
@@ -43,14 +43,10 @@ class Independence:
     def _result(
         self, test: Test, df: Floats, names: Any, reasons: Any, details: dict[str, Any]
     ) -> BayesFactor:
-        if self.index is None:
-            names, details = names[0], {key: values[0] for key, values in details.items()}
-        else:
-            details = {**details, "reason": reasons}
+        wording = replace(self.wording, test=names[0] if self.index is None else names)
         prior = cells_prior(self.prior, self.c, np.asarray(df))
-        return BayesFactor._of(
-            test, prior, replace(self.wording, test=names), self.index, **details
-        )
+        details = details_of(details, reasons, self.index)
+        return BayesFactor._of(test, prior, wording, self.index, **details)
 
     def of_tables(self, tables: Tables, *, raw: bool = False, **details: Any) -> BayesFactor:
         """`raw` tables were counted from observations, whose columns may be identifiers."""

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.counts.cells import label_at
-from sm_bayesfactor.core.arrays import Bools, Floats, Ints, check_choice
+from sm_bayesfactor.core.arrays import Bools, Floats, Ints, check_choice, label_at
 
 _TOTAL = re.compile(r"(all|sum|((grand|row|column|sub)[ _-]?)?totals?):?", re.IGNORECASE)
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.counts.cells import label_at, whole_counts
+from sm_bayesfactor.adapters.counts.cells import whole_counts
 from sm_bayesfactor.adapters.counts.independence import Independence, independent
 from sm_bayesfactor.adapters.counts.margins import refuse_total_level
 from sm_bayesfactor.adapters.inputs import as_list, exact_names, get_column, to_floats
 from sm_bayesfactor.adapters.labels import categories, groups, pairs_of
-from sm_bayesfactor.core.arrays import Floats, Ints, floats
+from sm_bayesfactor.core.arrays import Floats, Ints, floats, label_at
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.counts import Tables, pair_up
 from sm_bayesfactor.display.wording import dropped_note, listing
@@ -21,7 +21,7 @@ from sm_bayesfactor.result import BayesFactor
 _MOST_CODES = 10  # a numeric column with no more whole values than this is taken as categorical
 
 
-def read_weights(data: pd.DataFrame, counts: Hashable, labels: Sequence[Hashable]) -> Floats | None:
+def read_counts(data: pd.DataFrame, counts: Hashable, labels: Sequence[Hashable]) -> Floats | None:
     """The counts of long data. They may be missing only in rows without labels."""
     if counts is None:
         return None
@@ -65,7 +65,7 @@ def chi2_of_columns(
     row, col, counts, *_ = exact_names(data, [row, col, counts, *by, *strata])
     (rows, row_levels), (columns, column_levels) = categories(data, row), categories(data, col)
     (group, index), (layer, layers) = groups(data, by), groups(data, strata)
-    weights = read_weights(data, counts, [row, col, *by, *strata])
+    weights = read_counts(data, counts, [row, col, *by, *strata])
     if weights is not None and margins is None:
         for codes, levels in ((rows, row_levels), (columns, column_levels), (layer, layers)):
             refuse_total_level(codes, levels, weights)
@@ -113,7 +113,7 @@ def associations(
     pairs, index = pairs_of(data, names, against)
     used = list(dict.fromkeys(name for pair in pairs for name in pair))
     codes = {name: categories(data, name)[0] for name in used}
-    weights = read_weights(data, counts, used)
+    weights = read_counts(data, counts, used)
     cells, dropped = [], []
     for number, (first, second) in enumerate(pairs):
         _, (rows, cols), kept, lost = _complete(weights, codes[first], codes[second])

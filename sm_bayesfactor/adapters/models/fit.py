@@ -13,6 +13,7 @@ from sm_bayesfactor.adapters.models.coefficients import Coefficients
 from sm_bayesfactor.core.arrays import Floats, floats
 from sm_bayesfactor.core.design import Constraint, Design, UntestableError, lengths_of
 from sm_bayesfactor.core.statistics import Chi2, F, Statistic, T, Z
+from sm_bayesfactor.display.wording import Wording
 
 CHANGED = (
     "The fit's coefficients do not match its data. The data were edited after fitting, or the fit "
@@ -74,9 +75,8 @@ class Fit:
         rest = self.whiten(columns)
         rest = rest / lengths_of(rest, 0)
         found = np.zeros((self._orthonormal.shape[1], rest.shape[1]))
-        for _ in range(
-            3
-        ):  # repeating the projection removes the error of an ill-conditioned design
+        # Repeating the projection removes the error of an ill-conditioned design.
+        for _ in range(3):
             step = self._orthonormal.T @ rest
             found, rest = found + step, rest - self._orthonormal @ step
         if np.any(np.linalg.norm(rest, axis=0) > 1e-9):
@@ -124,6 +124,10 @@ class Fit:
             if np.isinf(self.df_denom)
             else F(value / k, k, floats(self.df_denom), n)
         )
+
+    def wording(self, statistic: Statistic, null: str = "", alternative: str = "") -> Wording:
+        """Rows of a table state no hypotheses."""
+        return Wording(self.name.format(statistic.symbol), null, alternative, self.unit, self.notes)
 
     def signed(self, value: Any, alternative: str) -> Statistic:
         if np.isinf(self.df_denom):

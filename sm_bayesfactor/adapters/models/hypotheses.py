@@ -13,7 +13,7 @@ from sm_bayesfactor.adapters.models.linear import LINEAR, linear_fit
 from sm_bayesfactor.adapters.models.restriction import Hypothesis, read_restriction
 from sm_bayesfactor.core.arrays import check_choice
 from sm_bayesfactor.core.base import SIDES, Alternative, Prior
-from sm_bayesfactor.display.wording import Wording, compared, listing
+from sm_bayesfactor.display.wording import compared, listing
 from sm_bayesfactor.result import BayesFactor
 
 TestName: TypeAlias = Literal["auto", "lr", "wald"]
@@ -83,8 +83,7 @@ def bf_of_hypothesis(
             f"A one-sided alternative needs a single restriction, such as 'x1 = x2'; H0 here is "
             f"that {words[0]}."
         )
-    wording = Wording(fit.name.format(statistic.symbol), *words, fit.unit, fit.notes)
-    return BayesFactor._of(statistic, prior, wording, None, **details)
+    return BayesFactor._of(statistic, prior, fit.wording(statistic, *words), None, **details)
 
 
 def bf_from_ols(

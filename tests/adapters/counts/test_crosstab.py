@@ -1,6 +1,5 @@
 """Tables as users hold them. Each gives the clean result, or an error that names the cause."""
 
-from io import StringIO
 
 import numpy as np
 import pandas as pd
@@ -8,16 +7,12 @@ import pytest
 from scipy import stats
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, row_of, stomach
+from tests.support import chi2_log_bf, close, csv, row_of, stomach
 
 RAW = pd.DataFrame(
     [("a", "x")] * 12 + [("a", "y")] * 3 + [("b", "x")] * 4 + [("b", "y")] * 11, columns=["r", "c"]
 ).assign(site="north", dose=lambda d: np.where(d.r == "a", 10, 20))
 CLEAN = pd.crosstab(RAW.r, RAW.c)
-
-
-def csv(text, **options):
-    return pd.read_csv(StringIO(text.replace("|", "\n")), **options)
 
 
 def frame(rows, index, columns="xy"):
