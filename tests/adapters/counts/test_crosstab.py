@@ -1,6 +1,5 @@
 """Tables as users hold them. Each gives the clean result, or an error that names the cause."""
 
-
 import numpy as np
 import pandas as pd
 import pytest
