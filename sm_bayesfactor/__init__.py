@@ -24,14 +24,14 @@ from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.binomial import Beta
 from sm_bayesfactor.core.gunel_dickey import GunelDickey
 from sm_bayesfactor.core.mixtures import JZS, HyperG, HyperGN
-from sm_bayesfactor.core.priors import Dirichlet, EmpiricalBayes, GPrior, Moment
+from sm_bayesfactor.core.priors import Dirichlet, EffectSize, EmpiricalBayes, GPrior, Moment
 from sm_bayesfactor.core.quadrature import ConvergenceError
 from sm_bayesfactor.result import BayesFactor
 from sm_bayesfactor.tables.compare import bf_compare
 from sm_bayesfactor.tables.models import bf_table
 from sm_bayesfactor.tables.side_by_side import bf_summary_col
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "JZS",
     "BayesFactor",
@@ -42,6 +42,7 @@ __all__ = [
     "ConvergenceError",
     "DataFrameAccessor",
     "Dirichlet",
+    "EffectSize",
     "EmpiricalBayes",
     "FPlan",
     "GPrior",

@@ -116,7 +116,7 @@ class DataFrameAccessor:
         --------
         >>> data = sm.datasets.anes96.load_pandas().data
         >>> data.bf.associations(["PID", "TVnews"], against="vote")["evidence"].tolist()
-        ['very strong for H1', 'very strong for H0']
+        ['very strong for H1', 'positive for H0']
         """
         return observations.associations(
             self._data, columns, against=against, counts=counts, c=c, prior=prior, method=method
@@ -361,7 +361,7 @@ class SeriesAccessor:
         Examples
         --------
         >>> pd.Series([315, 108, 101, 32]).bf.chi2(p=[9, 3, 3, 1]).evidence()
-        'very strong for H0'
+        'positive for H0'
         """
         return goodness_of_fit(
             self._data, p, ddof=ddof, c=c, prior=prior, method=method, margins=margins

@@ -165,7 +165,7 @@ class BayesFactor:
         --------
         >>> smbf.bf_from_f([1.0, 9.0], 2, 57, n=60).to_frame()[["statistic", "n", "evidence"]]
            statistic     n         evidence
-        0        1.0  60.0    strong for H0
+        0        1.0  60.0  positive for H0
         1        9.0  60.0    strong for H1
         """
         return self._frame(frames.STANDARD, scale)
@@ -241,7 +241,7 @@ class BayesFactor:
             lines += [("Statistic", numbers.statistic(self.statistic)), ("Prior", repr(self.prior))]
             lines += summary.verdict(log_bf10, grading, bound=self.is_bound)
             if not self.is_bound:
-                lines += summary.robustness(self.statistic, self.prior, grading)
+                lines += summary.robustness(self.statistic, self._family, grading)
             lines += summary.estimates(self._details)
         return summary.Summary.of(f"Bayes factor: {wording.test}", lines + summary.notes(wording))
 
@@ -276,7 +276,7 @@ class BayesFactor:
                 "A bound from a p-value has no n, and so no scale to vary. Give the statistic and "
                 "its n to bf_from_z, bf_from_t, bf_from_chi2 or bf_from_f."
             )
-        return self._searched or self.prior.fitted(self.statistic)
+        return self._searched or self.prior.varied(self.statistic)
 
     def _scales(self, values: ArrayLike | None) -> Floats:
         if values is None:

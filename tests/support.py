@@ -3,6 +3,7 @@
 from io import StringIO
 from pathlib import Path
 
+import mpmath
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +33,40 @@ def chi2_log_bf(x, k, g):
 
 def f_log_bf(f, k, m, g):
     return stats.f.logpdf(f, k, m, scale=1 + g) - stats.f.logpdf(f, k, m)
+
+
+def _elementwise(function, *arguments):
+    def one(*values):
+        return np.nan if np.isnan(values).any() else float(function(*map(mpmath.mpf, values)))
+
+    return np.vectorize(one, otypes=[float])(*(np.asarray(a, float) for a in arguments))[()]
+
+
+def chi2_default(x, k, g):
+    """`EffectSize` with g = n rms^2, in arbitrary precision."""
+
+    def formula(x, k, g):
+        series = mpmath.hyp1f1(0.5, k / 2, g / (1 + g) * x / 2, maxterms=10**6)
+        return mpmath.log(series) - mpmath.log1p(g) / 2
+
+    return _elementwise(formula, x, k, g)
+
+
+def f_default(f, k, m, g):
+    def formula(f, k, m, g):
+        y = g / (1 + g) * k * f / (m + k * f)
+        series = mpmath.hyp2f1(0.5, (k + m) / 2, k / 2, y, maxterms=10**6)
+        return mpmath.log(series) - mpmath.log1p(g) / 2
+
+    return _elementwise(formula, f, k, m, g)
+
+
+def table_default(x, table):
+    """The default for a table of counts, whose prior narrows with lopsided margins."""
+    table = np.asarray(table, dtype=float)
+    n, (rows, columns) = table.sum(), table.shape
+    outside = n - max(table.sum(axis=0).max(), table.sum(axis=1).max())
+    return chi2_default(x, (rows - 1) * (columns - 1), min(n, 4 * outside) / 3)
 
 
 def log_uniform(rng, low, high, size=None):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.defaults import cells_prior, effect_prior
+from sm_bayesfactor.adapters.defaults import cells_prior, effect_prior, joint_prior
 from sm_bayesfactor.adapters.inputs import Numeric, align
 from sm_bayesfactor.binomial_result import BinomialBayesFactor
 from sm_bayesfactor.core.arrays import LARGEST, Floats, check_choice, refuse
@@ -15,7 +15,7 @@ from sm_bayesfactor.core.bounds import PValue
 from sm_bayesfactor.core.correlation import Correlation, StretchedBeta
 from sm_bayesfactor.core.moments import effective_n
 from sm_bayesfactor.core.priors import EmpiricalBayes
-from sm_bayesfactor.core.statistics import Chi2, F, T, Z
+from sm_bayesfactor.core.statistics import CountsChi2, F, T, Z
 from sm_bayesfactor.display.wording import Wording, compared
 from sm_bayesfactor.result import BayesFactor
 
@@ -72,9 +72,9 @@ def bf_from_chi2(
         The statistic, without continuity correction; its degrees of freedom; the total count.
     c : number, array or Series, optional
         Short for ``prior=Dirichlet(c)``.
-    prior : Prior, default Dirichlet(df + 1)
+    prior : Prior, default EffectSize(3**-0.5)
         The default suits count tables. For a model's Wald or likelihood-ratio statistic, give
-        ``GPrior(1)``.
+        ``EffectSize(1)``.
 
     Examples
     --------
@@ -83,8 +83,8 @@ def bf_from_chi2(
     """
     x, index = _read(statistic=statistic, df=df, n=n, c=c)
     _not_negative(x["statistic"], "A chi-squared statistic", index)
-    test = Chi2(x["statistic"], x["df"], x["n"])
-    chosen = cells_prior(prior, x["c"], x["df"])
+    test = CountsChi2(x["statistic"], x["df"], x["n"])
+    chosen = cells_prior(prior, x["c"])
     return BayesFactor._of(test, chosen, Wording("chi2", *_NO_EFFECT), index)
 
 
@@ -105,7 +105,7 @@ def bf_from_f(
         F, its two degrees of freedom, and the number of independent units.
     tau_star : number, array or Series, optional
         Short for ``prior=GPrior(tau_star)``.
-    prior : Prior, default GPrior(1)
+    prior : Prior, default EffectSize(1)
 
     Examples
     --------
@@ -115,7 +115,7 @@ def bf_from_f(
     x, index = _read(statistic=statistic, df_num=df_num, df_denom=df_denom, n=n, tau_star=tau_star)
     _not_negative(x["statistic"], "An F statistic", index)
     test = F(x["statistic"], x["df_num"], x["df_denom"], x["n"])
-    chosen = effect_prior(prior, x["tau_star"])
+    chosen = joint_prior(prior, x["tau_star"])
     return BayesFactor._of(test, chosen, Wording("F", *_NO_EFFECT), index)
 
 

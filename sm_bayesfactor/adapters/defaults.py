@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.core.arrays import Floats
+from sm_bayesfactor.core.arrays import Numbers
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.priors import Dirichlet, GPrior
+from sm_bayesfactor.core.priors import Dirichlet, EffectSize, GPrior
 
 
 def _not_both(shorthand: str, value: Any, prior: Prior | None) -> None:
@@ -16,18 +16,29 @@ def _not_both(shorthand: str, value: Any, prior: Prior | None) -> None:
         )
 
 
-def effect_prior(prior: Prior | None, tau_star: Any = None) -> Prior:
-    """The unit-information prior, unless the user chose another."""
+def effect_prior(prior: Prior | None) -> Prior:
+    """For t and z: the unit-information prior, unless the user chose another."""
+    return GPrior(1.0) if prior is None else prior
+
+
+def joint_prior(prior: Prior | None, tau_star: Any = None) -> Prior:
+    """For F, and for a model's chi-squared."""
     _not_both("tau_star", tau_star, prior)
-    return GPrior(1.0 if tau_star is None else tau_star) if prior is None else prior
+    if tau_star is not None:
+        return GPrior(tau_star)
+    return EffectSize(1.0) if prior is None else prior
 
 
-def cells_prior(prior: Prior | None, c: Any, df: Floats) -> Prior:
-    """Dirichlet(df + 1), which is flat for equal cells, unless the user chose another."""
+def cells_prior(prior: Prior | None, c: Any, outside: Numbers = 1.0) -> Prior:
+    """For counts. `outside` is the share outside the largest row, column or cell.
+
+    Lopsided margins allow only a small w, so the prior narrows with them.
+    """
     _not_both("c", c, prior)
+    if c is not None:
+        return Dirichlet(c)
     if prior is not None:
         return prior
-    if c is None:
-        known = df[~np.isnan(df)]
-        c = df + 1 if np.any(known != known[:1]) else np.append(known, 1)[0] + 1
-    return Dirichlet(c)
+    rms = np.sqrt(np.minimum(1, 4 * np.where(outside > 0, outside, np.nan)) / 3)
+    known = np.unique(rms[~np.isnan(rms)])
+    return EffectSize(rms if len(known) > 1 else np.append(known, 3**-0.5)[0])

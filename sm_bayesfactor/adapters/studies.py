@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sm_bayesfactor.adapters.defaults import cells_prior
+from sm_bayesfactor.adapters.defaults import cells_prior, joint_prior
 from sm_bayesfactor.adapters.planning import Plan
 from sm_bayesfactor.core.arrays import Floats, check_choice, floats, refuse
 from sm_bayesfactor.core.base import SIDES, Alternative, Prior, Test
@@ -27,13 +27,13 @@ class Chi2Plan(Plan):
     ----------
     df : int
         (rows - 1) (columns - 1), or cells - 1 for goodness of fit.
-    prior : Prior, default Dirichlet(df + 1)
+    prior : Prior, default EffectSize(3**-0.5)
     threshold : float, default 10
 
     Examples
     --------
     >>> smbf.Chi2Plan(df=6).solve_power(effect_size=0.2, power=0.8)
-    971
+    607
     """
 
     df: int
@@ -44,7 +44,7 @@ class Chi2Plan(Plan):
 
     @property
     def _prior(self) -> Prior:
-        return cells_prior(self.prior, None, floats([self.df]))
+        return cells_prior(self.prior, None)
 
     def _test(self, nobs: Floats) -> Test:
         return Chi2(floats(1), floats(self.df), nobs)
@@ -60,13 +60,13 @@ class FPlan(Plan):
         The number of restrictions.
     n_params : int
         The number of coefficients in the full model, with its constant.
-    prior : Prior, default GPrior(1)
+    prior : Prior, default EffectSize(1)
     threshold : float, default 10
 
     Examples
     --------
     >>> smbf.FPlan(df_num=2, n_params=5).solve_power(effect_size=0.25, power=0.8)
-    374
+    311
     """
 
     df_num: int
@@ -76,6 +76,10 @@ class FPlan(Plan):
         _check_count("df_num", self.df_num, 1)
         _check_count("n_params", self.n_params, self.df_num)
         super().__post_init__()
+
+    @property
+    def _prior(self) -> Prior:
+        return joint_prior(self.prior)
 
     @property
     def _smallest_n(self) -> int:

@@ -88,6 +88,10 @@ class Prior(Batch):
         """The proper prior that this one comes to for these data."""
         return self
 
+    def varied(self, test: Test) -> "Prior":
+        """The prior whose scale a sensitivity analysis varies."""
+        return self.fitted(test)
+
     def best_scale(self, test: Test) -> Floats | None:
         """The scale at which BF10 is highest, where a formula gives it."""
         return None

@@ -121,6 +121,14 @@ class Tables:
         return np.maximum(2 * (total(self.table, terms, self.size) + self._expected_in_zeros), 0)
 
     @property
+    def outside(self) -> Floats:
+        """The share of the counts that lies outside the largest row or column."""
+        largest = np.zeros(self.size)
+        for margin in (self.rows, self.columns):
+            np.maximum.at(largest, margin.table, margin.sums)
+        return (self.n - largest) / np.maximum(self.n, 1)
+
+    @property
     def cramers_v(self) -> Floats:
         levels = np.minimum(self.rows.per_table, self.columns.per_table)
         return np.sqrt(self.pearson / np.where(levels > 1, self.n * (levels - 1), np.nan))

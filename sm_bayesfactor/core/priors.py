@@ -81,6 +81,44 @@ class Dirichlet(Prior):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class EffectSize(Prior):
+    """A half-normal prior on the effect size: Cohen's f, w or absolute d.
+
+    This is the default for F and chi-squared. It expects the same size of effect whatever the
+    degrees of freedom. It is Johnson's formula averaged over its scale, so `sensitivity`,
+    `regions`, `maximum` and `plot` show the curve that is averaged. On one degree of freedom it
+    is ``GPrior(rms**2)``.
+
+    Parameters
+    ----------
+    rms : float or array, default 1
+        The root mean square of the effect size. Its median is 0.674 times this.
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_f(3.5, 9, 90, n=100, prior=smbf.EffectSize(1)).bf10, 2)
+    26.6
+    """
+
+    rms: Numbers = 1.0
+
+    family = "effect"
+    scale = Scale("rms", "root mean square of the effect size", (0.01, 3))
+    _per_row = ("rms",)
+
+    def __post_init__(self) -> None:
+        self._check("rms", 0)
+
+    def log_bf10(self, statistic: Statistic) -> Floats:
+        return statistic.log_size_bf10(statistic.n * self.rms**2)
+
+    def varied(self, test: Test) -> Prior:
+        if getattr(test, "of_counts", False):
+            return Dirichlet(test.degrees[0] + 1)
+        return GPrior(self.rms**2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class EmpiricalBayes(Prior):
     """The g that suits the data best: Johnson's marginal maximum likelihood estimate.
 

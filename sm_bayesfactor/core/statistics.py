@@ -14,6 +14,7 @@ import scipy
 from sm_bayesfactor.core import special
 from sm_bayesfactor.core.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.base import Test
+from sm_bayesfactor.core.hypergeometric import CONFLUENT, log_half_2f1
 from sm_bayesfactor.core.quadrature import Pick, log_integral
 from sm_bayesfactor.core.search import golden_maximum
 
@@ -25,6 +26,8 @@ class Statistic(Test):
     suitable: ClassVar[str] = "GPrior(1), JZS() or Moment(0.3)"
     #: Cohen's small, medium and large values of the effect size that goes with this statistic.
     effect_sizes: ClassVar[tuple[float, float, float]]
+    #: Whether it comes from a table of counts, whose priors Johnson indexes by c.
+    of_counts: ClassVar[bool] = False
 
     def log_bf10_under(self, prior: Any) -> Floats:
         return floats(prior.log_bf10(self))
@@ -36,6 +39,10 @@ class Statistic(Test):
     @abstractmethod
     def log_moment_bf10(self, g: Numbers, order: int) -> Floats:
         """ln BF10 under that prior times the squared length of the effect to the power `order`."""
+
+    @abstractmethod
+    def log_size_bf10(self, g: Numbers) -> Floats:
+        """ln BF10 when the effect's length is half-normal, whatever the degrees of freedom."""
 
     @abstractmethod
     def best_g(self) -> Floats:
@@ -100,6 +107,10 @@ class Chi2(ShownAsChi2, Statistic):
         polynomial = _log_polynomial(order, lambda j: x / (self.df / 2 + j))
         return floats(self.log_bf10(g) - order * np.log1p(g) + polynomial)
 
+    def log_size_bf10(self, g: Numbers) -> Floats:
+        x = self.value / 2 * (g / (1 + g))
+        return floats(log_half_2f1(CONFLUENT, self.df / 2, x / CONFLUENT) - np.log1p(g) / 2)
+
     def best_g(self) -> Floats:
         return np.maximum(self.value / self.df - 1, 0)
 
@@ -108,6 +119,12 @@ class Chi2(ShownAsChi2, Statistic):
 
     def chance_above(self, effect: Numbers) -> Floats:
         return floats(scipy.stats.ncx2.sf(self.value, self.df, self.n * effect**2))
+
+
+class CountsChi2(Chi2):
+    """The chi-squared statistic of a table of counts."""
+
+    of_counts = True
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,6 +156,10 @@ class F(Statistic):
         k, m, gain = self.df_num, self.df_denom, self.gain(g)
         polynomial = _log_polynomial(order, lambda j: gain * ((k + m) / 2 + j) / (k / 2 + j))
         return floats(self.log_bf10(g) - order * np.log1p(g) + polynomial)
+
+    def log_size_bf10(self, g: Numbers) -> Floats:
+        k, m = self.df_num, self.df_denom
+        return floats(log_half_2f1((k + m) / 2, k / 2, self.gain(g)) - np.log1p(g) / 2)
 
     def best_g(self) -> Floats:
         return np.maximum(self.value - 1, 0)
@@ -187,6 +208,9 @@ class Signed(Statistic):
             return two_sided
         opposed = self._log_opposed_moment(g, order) - (order + 0.5) * np.log1p(g)
         return np.where(self.toward_h1 <= 0, opposed, special.log_other_side(two_sided, opposed))
+
+    def log_size_bf10(self, g: Numbers) -> Floats:
+        return self.log_bf10(g)
 
     def best_g(self) -> Floats:
         if not self.side:

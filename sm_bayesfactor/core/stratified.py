@@ -22,6 +22,8 @@ class Stratified:
     #: The strata's summed G2, which no likelihood ratio for association can exceed.
     g2: Floats
     too_large: Bools
+    #: `Tables.outside` of the pooled table.
+    outside: Floats
 
 
 def mantel_haenszel(strata: Tables, group: Ints, size: int) -> Stratified:
@@ -53,7 +55,8 @@ def mantel_haenszel(strata: Tables, group: Ints, size: int) -> Stratified:
         counts[layer, row[own], column[own]] = count[own]
         statistic[members], df[members] = _quadratic_form(counts, member)
     g2 = total(group, np.where(informative, strata.g2, 0), size)
-    return Stratified(statistic, df, total(owner, count, size), g2, too_large)
+    pooled = Tables.tally(size, owner, row, column, count)
+    return Stratified(statistic, df, pooled.n, g2, too_large, pooled.outside)
 
 
 def _spread(sums: Floats, n: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.adapters.bare import bf_from_chi2, bf_from_f, bf_from_t, bf_from_z
-from sm_bayesfactor.adapters.defaults import effect_prior
+from sm_bayesfactor.adapters.defaults import joint_prior
 from sm_bayesfactor.adapters.inputs import Numeric, align, as_list, get_column
 from sm_bayesfactor.adapters.models.hypotheses import class_name, read_fit
 from sm_bayesfactor.core.arrays import check_choice, refuse
@@ -157,7 +157,7 @@ class Addition:
         x["n"] = _sample_size(x, table.index, strict=layout.samples)
         rest = [x[role] for role in (*_NEEDS[kind], "n")]
         of_counts = layout.counts and self.result is None
-        prior = self.prior if kind == "chi2" and of_counts else effect_prior(self.prior)
+        prior = joint_prior(self.prior) if kind == "chi2" and not of_counts else self.prior
         side: Any = np.array(self.alternative or "two-sided", dtype=object)
         if "alternative" in layout.roles and self.alternative is None:
             side = np.where(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from sm_bayesfactor.adapters.defaults import effect_prior
+from sm_bayesfactor.adapters.defaults import joint_prior
 from sm_bayesfactor.adapters.inputs import Numeric, to_floats
 from sm_bayesfactor.adapters.models.fit import Fit
 from sm_bayesfactor.adapters.models.hypotheses import class_name, read_fit
@@ -111,7 +111,7 @@ def bf_compare(
     """
     if len(results) < 2:
         raise TypeError("Give two or more fits as separate arguments: bf_compare(*fits).")
-    chosen = effect_prior(prior)
+    chosen = joint_prior(prior)
     if getattr(chosen, "is_bound", False):
         raise ValueError(f"{chosen!r} gives bounds, and so no probabilities. Choose another prior.")
     fits = [read_fit(result) for result in results]

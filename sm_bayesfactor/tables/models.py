@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.defaults import effect_prior
+from sm_bayesfactor.adapters.defaults import effect_prior, joint_prior
 from sm_bayesfactor.adapters.models.fit import Fit
 from sm_bayesfactor.adapters.models.hypotheses import TestName, read_fit
 from sm_bayesfactor.adapters.models.terms import term_constraints
@@ -97,7 +97,7 @@ def bf_table(
         raise ValueError("A term has no direction. For one-sided tests use by='coef'.")
     fit, chosen = read_fit(result, test).with_n(n), effect_prior(prior)
     if by == "term":
-        return _by_term(fit, _TYPES[typ], chosen).to_frame(scale)
+        return _by_term(fit, _TYPES[typ], joint_prior(prior)).to_frame(scale)
     every = list(range(len(fit.coefficients.names)))
     table = by_coefficient(fit, every, chosen, alternative).to_frame(scale)
     first = ["estimate", "std_error"]

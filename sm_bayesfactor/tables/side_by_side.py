@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.defaults import effect_prior
+from sm_bayesfactor.adapters.defaults import joint_prior
 from sm_bayesfactor.adapters.models.coefficients import UnknownNameError
 from sm_bayesfactor.adapters.models.fit import Fit
 from sm_bayesfactor.adapters.models.hypotheses import TestName, bf_of_hypothesis, read_fit
@@ -73,14 +73,14 @@ def bf_summary_col(
     >>> fit = smf.ols("STACKLOSS ~ AIRFLOW + WATERTEMP + ACIDCONC", data).fit()
     >>> table = smbf.bf_summary_col([fit], tests={"Controls": ["WATERTEMP", "ACIDCONC"]})
     >>> table.tables[0].loc["Controls (BF10)"].tolist()
-    ['7.99']
+    ['8.89']
     """
     from statsmodels.iolib.summary2 import summary_col
 
     from sm_bayesfactor.tables.literal_summary import LiteralSummary
 
     results = list(results) if isinstance(results, list | tuple) else [results]
-    fits, chosen = [read_fit(result, test).with_n(n) for result in results], effect_prior(prior)
+    fits, chosen = [read_fit(result, test).with_n(n) for result in results], joint_prior(prior)
     if any(np.ndim(result.params) > 1 for result in results):
         raise TypeError("summary_col cannot lay out several equations. Use bf_table(by='coef').")
     summary = LiteralSummary()

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, f_log_bf
+from tests.support import chi2_default, chi2_log_bf, close, f_default, f_log_bf
 
 
 def test_defaults():
     assert smbf.bf_from_chi2([9, 9], [2, 5], 120).log_bf10 == close(
-        np.array([chi2_log_bf(9, 2, 120 / 4), chi2_log_bf(9, 5, 120 / 7)])
+        np.array([chi2_default(9, 2, 120 / 3), chi2_default(9, 5, 120 / 3)])
     )
-    assert smbf.bf_from_f(4, 2, 57, 60).log_bf10 == close(f_log_bf(4, 2, 57, 60))
+    assert smbf.bf_from_f(4, 2, 57, 60).log_bf10 == close(f_default(4, 2, 57, 60))
     assert smbf.bf_from_t(-2, 48, 20, n2=30).log_bf10 == close(f_log_bf(4, 1, 48, 12))
     assert smbf.bf_from_z(2, 60).log_bf10 == close(chi2_log_bf(4, 1, 60))
 

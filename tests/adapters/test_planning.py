@@ -45,7 +45,8 @@ def test_regressions_agree_with_simulation(truth):
     design = np.linalg.qr(sm.add_constant(rng.normal(size=(n, 3))))[0] * n**0.5
     results = []
     for _ in range(500):
-        slopes = {"null": [0, 0], "fixed": [0.3, 0.4], "prior": rng.normal(size=2)}[truth]
+        size = {"null": 0, "fixed": 0.5, "prior": rng.normal()}[truth]
+        slopes = size * np.array([0.6, 0.8])
         fit = sm.OLS(design @ [1, 1, *slopes] + rng.normal(size=n), design).fit()
         results.append(smbf.bf_from_ols(fit, np.eye(4)[2:]))
     bf10 = np.array([result.bf10 for result in results])

@@ -28,7 +28,7 @@ def test_chi2_is_rescaled_under_h1(x, k, n):
         for cut in np.log([10, 0.1])
     )
     expected = table(stats.chi2(k), stats.chi2(k, scale=1 + g), high, low, x)
-    assert smbf.bf_from_chi2(x, k, n).calibration().to_numpy() == close(np.array(expected))
+    assert smbf.bf_from_chi2(x, k, n, c=k + 1).calibration().to_numpy() == close(np.array(expected))
 
 
 @pytest.mark.parametrize("f", [0.5, 7, 1e6])
@@ -38,7 +38,9 @@ def test_f_is_rescaled_under_h1(f):
         for cut in np.log([3, 1 / 3])
     )
     expected = table(stats.f(2, 57), stats.f(2, 57, scale=61), high, low, f)
-    assert smbf.bf_from_f(f, 2, 57, 60).calibration(3).to_numpy() == close(np.array(expected))
+    assert smbf.bf_from_f(f, 2, 57, 60, tau_star=1).calibration(3).to_numpy() == close(
+        np.array(expected)
+    )
 
 
 EFFECTS = {

@@ -9,7 +9,7 @@ import sm_bayesfactor as smbf
 from tests.support import chi2_log_bf, close, f_log_bf, log_uniform
 
 MIXTURES = [smbf.JZS(), smbf.JZS(0.01), smbf.HyperG(), smbf.HyperGN(), smbf.HyperGN(2.05)]
-PROPER = [smbf.GPrior(), *MIXTURES, smbf.Moment(0.3), smbf.Moment(0.8, order=7)]
+PROPER = [smbf.GPrior(), smbf.EffectSize(), *MIXTURES, smbf.Moment(0.3), smbf.Moment(0.8, order=7)]
 EVERY = [*PROPER, smbf.EmpiricalBayes()]
 
 
@@ -78,7 +78,7 @@ def test_bf10_rises_with_the_statistic(prior):
         assert np.all(np.diff(result.log_bf10, axis=0) >= -1e-9)
 
 
-@pytest.mark.parametrize("prior", [smbf.GPrior(), *MIXTURES], ids=repr)
+@pytest.mark.parametrize("prior", [smbf.GPrior(), smbf.EffectSize(), *MIXTURES], ids=repr)
 def test_no_mixture_exceeds_the_empirical_bayes_bound(prior):
     pairs = zip(
         all_results(prior, *draw()), all_results(smbf.EmpiricalBayes(), *draw()), strict=True

@@ -46,7 +46,7 @@ def test_the_two_kass_raftery_scales_differ():
 
 
 def test_the_summary_answers_a_newcomers_questions():
-    text = flat(stomach().rename_axis(index="site", columns="blood").bf.chi2())
+    text = flat(stomach().rename_axis(index="site", columns="blood").bf.chi2(c=7))
     for part in (
         "H0 site and blood are independent",
         "chi2(6) = 12.65, n = 707",
@@ -94,7 +94,7 @@ def test_a_bound_is_marked_everywhere(result):
     ("result", "part"),
     [
         (
-            stomach().bf.chi2(),
+            stomach().bf.chi2(c=7),
             "χ²(6, N = 707) = 12.65, p = .049, BF01 = 1370, under the prior Dirichlet(c=7)",
         ),
         (smbf.bf_from_f(20, 2, 57.5, 60), "F(2, 57.5) = 20.00, n = 60, p < .001, BF10 = "),

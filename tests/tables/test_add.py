@@ -12,7 +12,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import AnovaRM, anova_lm
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, csv, f_log_bf, regression_data
+from tests.support import chi2_default, close, csv, f_default, regression_data
 
 DATA = regression_data().assign(
     b=lambda d: (d.y > 1).astype(int),
@@ -43,7 +43,7 @@ def array(values):
 @pytest.mark.parametrize("typ", [1, 2, 3])
 def test_anova_lm(typ):
     table = anova_lm(FIT, typ=typ)
-    expected = array(f_log_bf(table.F, table.df, 56, 60))
+    expected = array(f_default(table.F, table.df, 56, 60))
     assert logs(table) == expected
     assert logs(table, result=FIT) == expected
     assert logs(pd.read_csv(StringIO(table.to_csv()))) == expected
@@ -52,7 +52,7 @@ def test_anova_lm(typ):
 
 def test_anova_lm_of_several_models():
     table = anova_lm(*(smf.ols(f"y ~ {right}", DATA).fit() for right in ("1", "g")), FIT)
-    assert logs(table, n=60) == array(f_log_bf(table.F, table.df_diff, 56, 60))
+    assert logs(table, n=60) == array(f_default(table.F, table.df_diff, 56, 60))
     with pytest.raises(ValueError, match=r"Give n=.*result="):
         table.bf.add()
 
@@ -62,24 +62,24 @@ def test_anova_lm_of_several_models():
 )
 def test_anova_rm():
     table = AnovaRM(DATA, "y", "subject", ["time"]).fit().anova_table
-    assert logs(table) == array(f_log_bf(table["F Value"], 2, 38, 20))
+    assert logs(table) == array(f_default(table["F Value"], 2, 38, 20))
 
 
 def test_pingouin_repeated_measures():
     options = {"dv": "y", "within": "time", "subject": "subject"}
-    expected = f_log_bf(pg.rm_anova(DATA, **options).F.item(), 2, 38, 20)
+    expected = f_default(pg.rm_anova(DATA, **options).F.item(), 2, 38, 20)
     assert logs(pg.rm_anova(DATA, **options)) == array([expected])
     assert logs(pg.rm_anova(DATA, detailed=True, **options)) == array([expected, np.nan])
     mixed = pg.mixed_anova(DATA, between="arm", **options)
-    assert logs(mixed) == array(f_log_bf(mixed.F, mixed.DF1, mixed.DF2, 20))
+    assert logs(mixed) == array(f_default(mixed.F, mixed.DF1, mixed.DF2, 20))
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize("options", [{}, {"scalar": True}])
 def test_wald_test_terms(options):
     for fit, formula in (
-        (FIT, lambda x, k: f_log_bf(x, k, 56, 60)),
-        (LOGIT, lambda x, k: chi2_log_bf(x, k, 60)),
+        (FIT, lambda x, k: f_default(x, k, 56, 60)),
+        (LOGIT, lambda x, k: chi2_default(x, k, 60)),
     ):
         tests, plain = fit.wald_test_terms(**options), fit.wald_test_terms(scalar=True).table
         expected = array(formula(plain.statistic.astype(float), plain.df_constraint))
@@ -90,14 +90,14 @@ def test_wald_test_terms(options):
 
 def test_coefficient_tables():
     for fit, expected in (
-        (FIT, f_log_bf(FIT.tvalues**2, 1, 56, 60)),
-        (LOGIT, chi2_log_bf(LOGIT.tvalues**2, 1, 60)),
+        (FIT, f_default(FIT.tvalues**2, 1, 56, 60)),
+        (LOGIT, chi2_default(LOGIT.tvalues**2, 1, 60)),
     ):
         for table in (fit.summary2().tables[1], fit.t_test(np.eye(4)).summary_frame()):
             assert logs(table, result=fit) == array(expected)
             assert logs(table, n=60, df=56 if fit is FIT else None) == array(expected)
     pairs = FIT.t_test_pairwise("g").result_frame
-    assert logs(pairs, result=FIT) == array(f_log_bf(pairs.t**2, 1, 56, 60))
+    assert logs(pairs, result=FIT) == array(f_default(pairs.t**2, 1, 56, 60))
     shifted = FIT.t_test("x1 = 1").summary_frame()
     assert logs(shifted, result=FIT) == array([smbf.bf_from_ols(FIT, "x1 = 1").log_bf10])
 
@@ -158,42 +158,42 @@ def test_pingouin_t_tests():
     assert logs(table, n=60) == array(expected)
     assert table.bf.add(n=60).bf_prior.nunique() == 3
     pairs = pg.pairwise_tests(DATA, dv="y", between="time")
-    assert logs(pairs, n=20, n2=20) == array(f_log_bf(pairs["T"] ** 2, 1, 38, 10))
+    assert logs(pairs, n=20, n2=20) == array(f_default(pairs["T"] ** 2, 1, 38, 10))
 
 
 def test_pingouin_models():
     for table in (pg.anova(DATA, "y", "g"), pg.anova(DATA, "y", "g", detailed=True)):
-        assert logs(table)[0] == close(f_log_bf(smf.ols("y ~ g", DATA).fit().fvalue, 2, 57, 60))
+        assert logs(table)[0] == close(f_default(smf.ols("y ~ g", DATA).fit().fvalue, 2, 57, 60))
     ancova = pg.ancova(DATA, dv="y", between="g", covar="x1")
     assert logs(ancova)[:2] == array(smbf.bf_table(FIT).log_bf10)
     two_way = pg.anova(DATA, "y", ["g", "h"])
-    assert logs(two_way) == array(f_log_bf(two_way.F, two_way.DF, 54, 60))
+    assert logs(two_way) == array(f_default(two_way.F, two_way.DF, 54, 60))
     with pytest.raises(ValueError, match="Give n="):
         pg.welch_anova(DATA, "y", "g").bf.add()
     tests = pg.chi2_independence(DATA, "g", "h")[2]
-    assert logs(tests, n=60) == array(chi2_log_bf(tests.chi2, 2, 60 / 4))
+    assert logs(tests, n=60) == array(chi2_default(tests.chi2, 2, 60 / 3))
     linear = pg.linear_regression(DATA[["x1", "x2"]], DATA.y)
-    assert logs(linear, n=60) == array(f_log_bf(linear["T"] ** 2, 1, 57, 60))
+    assert logs(linear, n=60) == array(f_default(linear["T"] ** 2, 1, 57, 60))
     logistic = pg.logistic_regression(DATA[["x1"]], DATA.b)
-    assert logs(logistic, n=60) == array(chi2_log_bf(logistic.z**2, 1, 60))
+    assert logs(logistic, n=60) == array(chi2_default(logistic.z**2, 1, 60))
 
 
 def test_pyfixest_and_broom():
-    expected = array([f_log_bf(9, 1, 28, 30)])
+    expected = array([f_default(9, 1, 28, 30)])
     assert (
         logs(csv("Coefficient,Estimate,Std. Error,t value|x,1.5,0.5,3", index_col=0), df=28, n=30)
         == expected
     )
     tidy = csv('"","term","estimate","std.error","statistic","p.value"|"1","x",1.5,0.5,3,0.005')
     assert logs(tidy, df=28, n=30) == expected
-    assert logs(tidy, z="statistic", n=30) == array([chi2_log_bf(9, 1, 30)])
-    assert logs(tidy, result=LOGIT) == array([chi2_log_bf(9, 1, 60)])
+    assert logs(tidy, z="statistic", n=30) == array([chi2_default(9, 1, 30)])
+    assert logs(tidy, result=LOGIT) == array([chi2_default(9, 1, 60)])
     with pytest.raises(ValueError, match="t or z"):
         tidy.bf.add(n=30)
     anova = csv(
         "term,df,sumsq,meansq,statistic,p.value|group,2,3.77,1.88,4.85,0.016|Residuals,27,10.5,0.39,NA,NA"
     )
-    assert logs(anova) == array([f_log_bf(4.85, 2, 27, 30), np.nan])
+    assert logs(anova) == array([f_default(4.85, 2, 27, 30), np.nan])
     numbered = anova.assign(**{"Unnamed: 0": ["1", "2"]})  # R's row names, read as text
     assert logs(numbered) == array(logs(anova))
     with pytest.raises(ValueError, match="df_denom= and n="):
@@ -208,18 +208,18 @@ SHEET = csv(
 
 def test_named_columns():
     assert logs(SHEET, t="t", df="df", n="n", n2="n2") == array(
-        [f_log_bf(9, 1, 48, 12), np.nan, f_log_bf(4, 1, 39, 40), np.nan]
+        [f_default(9, 1, 48, 12), np.nan, f_default(4, 1, 39, 40), np.nan]
     )
     sheet = SHEET.dropna(subset="Beta").set_axis([7, 7])
     assert logs(sheet, estimate="BETA", se="se", n="N") == array(
-        chi2_log_bf([9, 4], 1, np.array([20, 40]))
+        chi2_default([9, 4], 1, np.array([20, 40]))
     )
     assert logs(sheet, estimate="BETA", se="se", df=9, n=[10, 11]) == array(
-        f_log_bf([9, 4], 1, 9, np.array([10, 11]))
+        f_default([9, 4], 1, 9, np.array([10, 11]))
     )
-    assert logs(sheet, chi2="df", df=3, n=500) == array(chi2_log_bf([48, 39], 3, 100))
+    assert logs(sheet, chi2="df", df=3, n=500) == array(chi2_default([48, 39], 3, 500 / 3))
     assert logs(sheet, f=2.5, df_num=3, df_denom="df", n=50) == array(
-        f_log_bf(2.5, 3, [48, 39], 50)
+        f_default(2.5, 3, [48, 39], 50)
     )
     less = smbf.bf_from_z([-3, 2], 50, alternative="less").log_bf10
     assert logs(sheet, z="t", n=50, alternative="less") == array(less)

@@ -5,7 +5,7 @@ import statsmodels.formula.api as smf
 from scipy import optimize
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, f_log_bf, regression_data
+from tests.support import chi2_default, close, f_default, regression_data
 
 DATA = regression_data().assign(b=lambda d: (d.y > 1).astype(int))
 
@@ -20,7 +20,7 @@ def test_each_model_against_the_first():
         *fits, names=list("abcd"), prior_probabilities={"d": 0, "a": 2, "b": 1, "c": 1}
     )
     tests = [(fit.compare_f_test(fits[0]), fit.df_resid) for fit in fits[1:3]]
-    expected = np.array([0, *(f_log_bf(f, k, m, 60) for (f, _, k), m in tests), 0])
+    expected = np.array([0, *(f_default(f, k, m, 60) for (f, _, k), m in tests), 0])
     assert table.log_bf10.to_numpy() == close(expected)
     weights = np.exp(expected) * [2, 1, 1, 0]
     assert table.posterior_probability.to_numpy() == close(weights / weights.sum())
@@ -44,7 +44,7 @@ def test_posterior_probabilities_beyond_the_range_of_floats():
 def test_likelihood_models_and_robust_fits():
     small, large = (smf.logit(f, DATA).fit(disp=False) for f in ("b ~ x1", "b ~ x1 + g"))
     table = smbf.bf_compare(small, large)
-    assert table.log_bf10["b ~ x1 + g"] == close(chi2_log_bf(2 * (large.llf - small.llf), 2, 60))
+    assert table.log_bf10["b ~ x1 + g"] == close(chi2_default(2 * (large.llf - small.llf), 2, 60))
     robust = ols("x1 + x2", cov_type="HC3")
     assert smbf.bf_compare(ols("x1", cov_type="HC3"), robust).statistic.iloc[1] == close(
         robust.tvalues.x2**2

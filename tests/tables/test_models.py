@@ -8,7 +8,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, f_log_bf, regression_data
+from tests.support import chi2_default, close, f_default, regression_data
 
 pytestmark = pytest.mark.filterwarnings("ignore:The design matrix is rank")
 DATA = regression_data(90)
@@ -23,7 +23,7 @@ def test_types_one_and_two(typ):
     fit = smf.ols("y ~ g * h * x1 + x2", DATA).fit()
     table, expected = smbf.bf_table(fit, typ=typ), anova_lm(fit, typ=typ)
     assert table.statistic.to_dict() == close(f_values(expected))
-    assert table.log_bf10["g:h"] == close(f_log_bf(expected.F["g:h"], 2, 77, 90))
+    assert table.log_bf10["g:h"] == close(f_default(expected.F["g:h"], 2, 77, 90))
     assert list(table.columns[:10]) == list(smbf.bf_from_ols(fit).to_frame().columns)
 
 
@@ -116,7 +116,7 @@ def test_likelihood_ratio_tables(family, equations):
         (3, llf["h * x1"] - llf["s + s:x1"]),
     ):
         assert smbf.bf_table(fit, typ=typ).log_bf10["x1"] == close(
-            chi2_log_bf(2 * gain, equations, 90)
+            chi2_default(2 * gain, equations, 90)
         )
 
 

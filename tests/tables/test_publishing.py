@@ -12,7 +12,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import sm_bayesfactor as smbf
-from tests.support import f_log_bf, regression_data
+from tests.support import f_default, regression_data
 
 ODD = ["C(g)[T.a_b]", "5% & up", "<b>", "[0, 5) #1", r"$x^2$ ~ \end{tabular} |"]
 DATA = regression_data()
@@ -73,7 +73,7 @@ def test_latex_keeps_text_as_text():
         assert r"C(g)[T.a\_b]" in latex
         assert "{}[0, 5)" in latex
         assert latex.count(r"\end{tabular}") == 1
-        assert latex.index("Prior: GPrior") < latex.index(r"\end{table}")
+        assert latex.index("Prior: ") < latex.index(r"\end{table}")
         assert not re.search(r"(?<!\\)[%_#]|<|background", latex)
 
 
@@ -93,7 +93,9 @@ def test_the_caption_states_the_prior_and_follows_the_tables_scale():
     caption = result.to_frame("jeffreys").bf.style().caption
     assert "Prior: JZS(r=0.707107); n = 40 to 60. Grades: Jeffreys" in caption
     assert "at most" in result.maximum().to_frame().bf.style().caption
-    assert "and 4 others" in smbf.bf_from_chi2(9, np.arange(1, 6), 90).to_frame().bf.style().caption
+    assert (
+        "and 4 others" in smbf.bf_from_chi2(9, 3, 90, c=np.arange(5)).to_frame().bf.style().caption
+    )
     assert "not recorded" in result.to_frame()[["log_bf10"]].bf.style().caption
 
 
@@ -121,12 +123,12 @@ def test_summary_col():
     table = summary.tables[0]
     assert list(table.index[:4]) == ["x1", "", "", "Intercept"]
     for column, fit in enumerate((small, large)):
-        expected = np.exp(f_log_bf(fit.tvalues.x1**2, 1, fit.df_resid, 60))
+        expected = np.exp(f_default(fit.tvalues.x1**2, 1, fit.df_resid, 60))
         assert float(table.iloc[2, column].strip("[]")) == float(f"{expected:.3g}")
-    joint = np.exp(f_log_bf(large.compare_f_test(small)[0], 2, 56, 60))
+    joint = np.exp(f_default(large.compare_f_test(small)[0], 2, 56, 60))
     blank, shown = table.loc["Groups (BF10)"]
     assert (blank, float(shown)) == ("", float(f"{joint:.3g}"))
-    assert "GPrior(tau_star=1)" in str(summary)
+    assert "EffectSize(rms=1)" in str(summary)
     with pytest.raises(ValueError, match="'typo' is not"):
         smbf.bf_summary_col([small, large], {"Groups": "typo"})
     with pytest.raises(TypeError, match="several equations"):

@@ -15,7 +15,7 @@ from sm_bayesfactor.core.arrays import Floats, check_choice, floats, label_at, r
 from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.counts import Method, takes_g2
 from sm_bayesfactor.core.multinomial import Multinomial, fit_statistics
-from sm_bayesfactor.core.statistics import Chi2
+from sm_bayesfactor.core.statistics import CountsChi2
 from sm_bayesfactor.display.wording import Wording, listing
 from sm_bayesfactor.frames import label_texts
 from sm_bayesfactor.result import BayesFactor
@@ -112,8 +112,10 @@ def goodness_of_fit(
     pearson, g2 = fit_statistics(counts, null)
     uses_g2 = bool(takes_g2(pearson, g2, method))
     name = STATISTIC_NAMES[int(uses_g2)]
-    test: Test = Chi2(g2 if uses_g2 else pearson, df, n)
+    test: Test = CountsChi2(g2 if uses_g2 else pearson, df, n)
     if method == "exact":
+        if prior is None and c is None:
+            c = float(df + 1)  # flat, for equal cells
         if ddof:
             raise ValueError(
                 "method='exact' needs a p that was fixed in advance, so ddof must be 0."
@@ -126,4 +128,4 @@ def goodness_of_fit(
     claim = "equal" if p is None else listing(f"{label}: {chance:.3g}" for label, chance in pairs)
     subject = f"the probabilities of the {len(counts)} cells are"
     wording = Wording(name, f"{subject} {claim}", f"{subject} not {claim}", notes=notes)
-    return BayesFactor._of(test, cells_prior(prior, c, df), wording)
+    return BayesFactor._of(test, cells_prior(prior, c, np.sort(null)[:-1].sum()), wording)

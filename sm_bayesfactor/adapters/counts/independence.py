@@ -12,7 +12,7 @@ from sm_bayesfactor.core.arrays import Floats, Ints, check_choice
 from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.counts import Method, Tables, takes_g2
 from sm_bayesfactor.core.gunel_dickey import GunelDickey, WholeTable
-from sm_bayesfactor.core.statistics import Chi2
+from sm_bayesfactor.core.statistics import CountsChi2
 from sm_bayesfactor.core.stratified import MOST_CELLS, mantel_haenszel
 from sm_bayesfactor.display.wording import Wording
 from sm_bayesfactor.result import BayesFactor
@@ -41,10 +41,10 @@ class Independence:
         check_choice("method", self.method, get_args(Method))
 
     def _result(
-        self, test: Test, df: Floats, names: Any, reasons: Any, details: dict[str, Any]
+        self, test: Test, outside: Floats, names: Any, reasons: Any, details: dict[str, Any]
     ) -> BayesFactor:
         wording = replace(self.wording, test=names[0] if self.index is None else names)
-        prior = cells_prior(self.prior, self.c, np.asarray(df))
+        prior = cells_prior(self.prior, self.c, only(outside, reasons, self.index))
         details = details_of(details, reasons, self.index)
         return BayesFactor._of(test, prior, wording, self.index, **details)
 
@@ -66,11 +66,11 @@ class Independence:
         df = only(tables.df, reasons, self.index)
         n = tables.n[0] if self.index is None else tables.n
         names = STATISTIC_NAMES[g2.astype(int)]
-        test: Test = Chi2(value, df, n)
+        test: Test = CountsChi2(value, df, n)
         if exact:
             test, names = WholeTable(value, df, n, tables), "Gunel-Dickey, shown with " + names
         details = {"cramers_v": np.where(reasons == "", tables.cramers_v, np.nan), **details}
-        return self._result(test, df, names, reasons, details)
+        return self._result(test, tables.outside, names, reasons, details)
 
     def of_strata(self, strata: Tables, group: Ints, **details: Any) -> BayesFactor:
         if self.method == "likelihood-ratio":
@@ -86,8 +86,8 @@ class Independence:
         df = only(found.df, reasons, self.index)
         name = "Cochran-Mantel-Haenszel"
         names = np.array([name, f"{name}, capped at G2"], dtype=object)[capped.astype(int)]
-        test = Chi2(value, df, found.n[0] if self.index is None else found.n)
-        return self._result(test, df, names, reasons, details)
+        test = CountsChi2(value, df, found.n[0] if self.index is None else found.n)
+        return self._result(test, found.outside, names, reasons, details)
 
 
 def independent(first: object, second: object, within: str = "") -> Wording:

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sm_bayesfactor.adapters.defaults import effect_prior
+from sm_bayesfactor.adapters.defaults import joint_prior
 from sm_bayesfactor.adapters.models.classes import CLASSES
 from sm_bayesfactor.adapters.models.fit import Fit, check_fitted
 from sm_bayesfactor.adapters.models.general import general_fit
@@ -125,7 +125,7 @@ def bf_from_ols(
     if (name := class_name(result)) in CLASSES:
         raise TypeError(f"bf_from_ols takes OLS, WLS and GLS fits. For {name}, use bf_from_model.")
     fit = read_fit(result).with_n(n)
-    return bf_of_hypothesis(fit, H, xi, effect_prior(prior, tau_star), alternative)
+    return bf_of_hypothesis(fit, H, xi, joint_prior(prior, tau_star), alternative)
 
 
 def bf_from_model(
@@ -157,4 +157,4 @@ def bf_from_model(
     'positive for H1'
     """
     fit = read_fit(result, test).with_n(n)
-    return bf_of_hypothesis(fit, H, xi, effect_prior(prior), alternative)
+    return bf_of_hypothesis(fit, H, xi, joint_prior(prior), alternative)

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, csv, row_of, stomach
+from tests.support import chi2_default, close, csv, row_of, stomach
 
 RAW = pd.DataFrame(
     [("a", "x")] * 12 + [("a", "y")] * 3 + [("b", "x")] * 4 + [("b", "y")] * 11, columns=["r", "c"]
@@ -148,7 +148,7 @@ def test_statistics_are_scipys(method, power):
     expected = stats.chi2_contingency(stomach(), lambda_=power)
     row = row_of(stomach().bf.chi2(method=method))
     assert [row.statistic, row.p_value] == close([expected.statistic, expected.pvalue])
-    assert row.log_bf10 == close(chi2_log_bf(expected.statistic, 6, 707 / 8))
+    assert row.log_bf10 == close(chi2_default(expected.statistic, 6, 707 / 3))
     assert row.cramers_v == close(stats.contingency.association(stomach()))
 
 
@@ -178,9 +178,9 @@ def test_misleading_evidence_is_bounded_on_sparse_null_tables(n, rows, columns):
     bf10 = long.bf.chi2("r", "c", counts="n", by="table").bf10
     for threshold in (3, 10, 100, 1000):
         assert (bf10 >= threshold).mean() <= 1 / threshold
-    assert (
-        long.bf.chi2("r", "c", counts="n", by="table", method="pearson").bf10 >= 1000
-    ).mean() > 1e-3
+    flat = (len(rows) - 1) * (len(columns) - 1) + 1
+    unguarded = long.bf.chi2("r", "c", counts="n", by="table", method="pearson", c=flat)
+    assert (unguarded.bf10 >= 1000).mean() > 1e-3
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tests.support import chi2_log_bf, close, row_of
+from tests.support import chi2_default, close, row_of
 
 PEAS = pd.Series({"RY": 315, "RG": 108, "WY": 101, "WG": 32})  # Mendel's
 RATIO = {"WG": 1, "RY": 9, "RG": 3, "WY": 3}
@@ -17,11 +17,11 @@ X2 = stats.chisquare(PEAS, np.array([9, 3, 3, 1]) * 556 / 16).statistic
     "counts", [PEAS, PEAS.astype(str), pd.concat([PEAS, pd.Series([np.nan, 556], [None, "Total"])])]
 )
 def test_spellings(counts, p):
-    assert counts.bf.chi2(p=p).log_bf10 == close(chi2_log_bf(X2, 3, 556 / 5))
+    assert counts.bf.chi2(p=p).log_bf10 == close(chi2_default(X2, 3, 556 / 3))
 
 
 def test_ddof_lowers_the_df():
-    assert PEAS.bf.chi2(p=RATIO, ddof=1).log_bf10 == close(chi2_log_bf(X2, 2, 556 / 4))
+    assert PEAS.bf.chi2(p=RATIO, ddof=1).log_bf10 == close(chi2_default(X2, 2, 556 / 3))
 
 
 def test_cells_never_observed_count_as_zero_and_impossible_ones_do_not_count():

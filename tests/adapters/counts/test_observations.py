@@ -9,7 +9,7 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 import sm_bayesfactor as smbf
-from tests.support import admissions, chi2_log_bf, close, row_of
+from tests.support import admissions, chi2_log_bf, close, row_of, table_default
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_one_group_keeps_its_cells(data):
 
 def test_raw_long_and_untidy_data_agree(data):
     x2 = stats.chi2_contingency(pd.crosstab(data.a, data.b))
-    expected = chi2_log_bf(x2.statistic, 6, data.b.count() / 8)
+    expected = table_default(x2.statistic, pd.crosstab(data.a, data.b))
     long = data.groupby(["a", "b"], dropna=False).size().rename("n")
     padded = data.assign(a=data.a.where(data.index % 2 == 0, data.a + " "))
     mixed = data.assign(

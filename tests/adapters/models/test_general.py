@@ -12,7 +12,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.regression.mixed_linear_model import MixedLMParams
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, f_log_bf, regression_data, row_of
+from tests.support import chi2_default, close, f_default, regression_data, row_of
 
 pytestmark = pytest.mark.filterwarnings(r"ignore:::statsmodels.*")
 families, links = sm.families, sm.families.links
@@ -75,7 +75,7 @@ def test_likelihood_ratios_and_wald_tests(case):
     k = full.params.size - null.params.size
     row = row_of(smbf.bf_from_model(full, "educ = logpopul = 0"))
     assert (row.test, row.df_num, row.n) == ("likelihood-ratio chi2", k, 400)
-    assert row.log_bf10 == close(chi2_log_bf(2 * (full.llf - null.llf), k, 400), 1e-7)
+    assert row.log_bf10 == close(chi2_default(2 * (full.llf - null.llf), k, 400), 1e-7)
     tested = np.tile(full.params.index.isin(["educ", "logpopul"]), k // 2)
     wald = full.wald_test(np.eye(len(tested))[tested], scalar=True, use_f=False).statistic
     assert float(smbf.bf_from_model(full, ["educ", "logpopul"], test="wald").statistic) == close(
@@ -140,7 +140,7 @@ def test_storage_does_not_matter():
     )
     for fit in fits:
         assert smbf.bf_from_model(fit, "educ").log_bf10 == close(
-            chi2_log_bf(2 * (full.llf - null.llf), 1, 400)
+            chi2_default(2 * (full.llf - null.llf), 1, 400)
         )
 
 
@@ -171,13 +171,13 @@ def test_an_estimated_scale_gives_f(family, scale):
         for f in ("age ~ educ + TVnews", "age ~ educ")
     )
     f = (null.deviance - full.deviance) / full.scale
-    assert smbf.bf_from_model(full, "TVnews").log_bf10 == close(f_log_bf(f, 1, 397, 400), 1e-7)
+    assert smbf.bf_from_model(full, "TVnews").log_bf10 == close(f_default(f, 1, 397, 400), 1e-7)
 
 
 def test_a_known_scale_gives_chi2():
     full, null = (smf.glm(f, VOTERS).fit(scale=200.0) for f in ("age ~ educ", "age ~ 1"))
     assert smbf.bf_from_model(full).log_bf10 == close(
-        chi2_log_bf((null.deviance - full.deviance) / 200, 1, 400)
+        chi2_default((null.deviance - full.deviance) / 200, 1, 400)
     )
 
 
@@ -188,7 +188,7 @@ def test_var_weights_with_a_fixed_scale_need_n():
     with pytest.raises(ValueError, match="Give n="):
         smbf.bf_from_model(fit)
     assert smbf.bf_from_model(fit, n=900).log_bf10 == close(
-        chi2_log_bf(fit.null_deviance - fit.deviance, 1, 900)
+        chi2_default(fit.null_deviance - fit.deviance, 1, 900)
     )
 
 
@@ -216,7 +216,7 @@ def test_cox(ties):
     )
     ratio = 2 * (full.model.loglike(full.params) - null.model.loglike(null.params))
     assert smbf.bf_from_model(full, "C(z)").log_bf10 == close(
-        chi2_log_bf(ratio, 2, HEART.censors.sum())
+        chi2_default(ratio, 2, HEART.censors.sum())
     )
     everything = 2 * (full.model.loglike(full.params) - full.model.loglike(np.zeros(3)))
     assert float(smbf.bf_from_model(full).statistic) == close(everything)
@@ -224,7 +224,7 @@ def test_cox(ties):
 
 def test_cox_with_clusters():
     fit = smf.phreg("survival ~ age", HEART, status=HEART.censors).fit(groups=HEART.index // 3)
-    assert smbf.bf_from_model(fit).log_bf10 == close(chi2_log_bf(fit.tvalues[0] ** 2, 1, 23))
+    assert smbf.bf_from_model(fit).log_bf10 == close(chi2_default(fit.tvalues[0] ** 2, 1, 23))
 
 
 @pytest.mark.parametrize(
@@ -236,10 +236,10 @@ def test_mixed_models(options):
         for f in ("y ~ v + c", "y ~ v")
     )
     assert smbf.bf_from_model(full, "c").log_bf10 == close(
-        chi2_log_bf(2 * (full.llf - null.llf), 1, 11), 1e-5
+        chi2_default(2 * (full.llf - null.llf), 1, 11), 1e-5
     )
     reml = smf.mixedlm("y ~ v + c", FIRMS, groups="firm", **options).fit()
-    assert smbf.bf_from_model(reml, "c").log_bf10 == close(chi2_log_bf(reml.tvalues.c**2, 1, 11))
+    assert smbf.bf_from_model(reml, "c").log_bf10 == close(chi2_default(reml.tvalues.c**2, 1, 11))
     with pytest.raises(ValueError, match="reml=False"):
         smbf.bf_from_model(reml, "c", test="lr")
 
@@ -290,7 +290,7 @@ def test_wald_where_there_is_no_valid_likelihood(make, n, name):
     row = row_of(smbf.bf_from_model(fit))
     assert (row.test, row.log_bf10) == (
         name,
-        close(chi2_log_bf(slopes @ np.linalg.solve(covariance, slopes), 2, n)),
+        close(chi2_default(slopes @ np.linalg.solve(covariance, slopes), 2, n)),
     )
     with pytest.raises(ValueError, match="no valid likelihood"):
         smbf.bf_from_model(fit, test="lr")
@@ -311,7 +311,7 @@ SEPARATED = [
 def test_separation_leaves_the_likelihood_ratio(make):
     g2 = stats.chi2_contingency([[20, 20], [0, 40]], correction=False, lambda_=0).statistic
     result = smbf.bf_from_model(make(), "arm")
-    assert result.log_bf10 == close(chi2_log_bf(g2, 1, 80))
+    assert result.log_bf10 == close(chi2_default(g2, 1, 80))
     assert result.evidence() == "very strong for H1"
     assert "separated" in str(result)
 
@@ -391,7 +391,7 @@ def test_a_hypothesis_holds_in_every_equation_of_a_multinomial_model():
     )
     for H in ("educ = TVnews", [0, 1, -1]):
         assert smbf.bf_from_model(full, H).log_bf10 == close(
-            chi2_log_bf(2 * (full.llf - null.llf), 2, 400)
+            chi2_default(2 * (full.llf - null.llf), 2, 400)
         )
 
 
@@ -438,7 +438,7 @@ def test_grouped_counts_with_another_link():
     family = families.Binomial(links.CLogLog())
     grouped = VOTERS.groupby("educ").vote.agg(yes="sum", trials="size").reset_index()
     fit = smf.glm("yes + I(trials - yes) ~ educ", grouped, family=family).fit()
-    expected = chi2_log_bf(fit.null_deviance - fit.deviance, 1, 400)
+    expected = chi2_default(fit.null_deviance - fit.deviance, 1, 400)
     assert smbf.bf_from_model(fit).log_bf10 == close(expected)
 
 

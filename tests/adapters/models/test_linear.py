@@ -8,7 +8,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import sm_bayesfactor as smbf
-from tests.support import chi2_log_bf, close, f_log_bf, regression_data, row_of
+from tests.support import chi2_default, close, f_log_bf, regression_data, row_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:The design matrix is rank")
 DATA = regression_data()
@@ -128,7 +128,7 @@ def test_driscoll_kraay_counts_periods():
 
 def test_a_fixed_scale_gives_chi2():
     fit = smf.ols(FORMULA, DATA).fit(cov_type="fixed scale", cov_kwds={"scale": 2.0})
-    expected = chi2_log_bf(2 * fit.f_test(SLOPES).fvalue, 2, 60)
+    expected = chi2_default(2 * fit.f_test(SLOPES).fvalue, 2, 60)
     assert smbf.bf_from_ols(fit, SLOPES).log_bf10 == close(expected)
 
 

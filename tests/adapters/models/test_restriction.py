@@ -8,7 +8,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import sm_bayesfactor as smbf
-from tests.support import close, f_log_bf, regression_data, row_of
+from tests.support import close, f_default, regression_data, row_of
 
 DATA = regression_data()
 FIT = smf.ols("y ~ C(g) + x1 + x2 + x1:x2", DATA).fit()
@@ -65,7 +65,7 @@ SPELLINGS = [
 @pytest.mark.parametrize(("H", "xi", "matrix", "values"), SPELLINGS)
 def test_spellings(H, xi, matrix, values):
     f = FIT.f_test((np.array(matrix), np.broadcast_to(values, len(matrix)))).fvalue
-    assert smbf.bf_from_ols(FIT, H, xi).log_bf10 == close(f_log_bf(f, len(matrix), 54, 60))
+    assert smbf.bf_from_ols(FIT, H, xi).log_bf10 == close(f_default(f, len(matrix), 54, 60))
 
 
 @pytest.mark.parametrize(
