@@ -6,7 +6,13 @@ Importing the package registers the ``.bf`` accessor on DataFrame and Series.
 import pandas as _pd
 
 from sm_bayesfactor.accessor import DataFrameAccessor, SeriesAccessor
-from sm_bayesfactor.adapters.bare import (
+from sm_bayesfactor.analyses.counts.crosstab import bf_from_crosstab
+from sm_bayesfactor.analyses.models.coefficients import bf_from_model, bf_from_ols
+from sm_bayesfactor.analyses.models.comparison import bf_compare
+from sm_bayesfactor.analyses.models.terms import bf_table
+from sm_bayesfactor.analyses.planning.designs import BinomialPlan, Chi2Plan, FPlan, TTestPlan
+from sm_bayesfactor.analyses.planning.plan import Plan
+from sm_bayesfactor.analyses.statistics import (
     bf_bound,
     bf_from_binomial,
     bf_from_chi2,
@@ -15,20 +21,14 @@ from sm_bayesfactor.adapters.bare import (
     bf_from_t,
     bf_from_z,
 )
-from sm_bayesfactor.adapters.counts.crosstab import bf_from_crosstab
-from sm_bayesfactor.adapters.models.hypotheses import bf_from_model, bf_from_ols
-from sm_bayesfactor.adapters.planning import Plan
-from sm_bayesfactor.adapters.studies import BinomialPlan, Chi2Plan, FPlan, TTestPlan
-from sm_bayesfactor.binomial_result import BinomialBayesFactor
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.binomial import Beta
-from sm_bayesfactor.core.gunel_dickey import GunelDickey
-from sm_bayesfactor.core.mixtures import JZS, HyperG, HyperGN
-from sm_bayesfactor.core.priors import Dirichlet, EffectSize, EmpiricalBayes, GPrior, Moment
-from sm_bayesfactor.core.quadrature import ConvergenceError
-from sm_bayesfactor.result import BayesFactor
-from sm_bayesfactor.tables.compare import bf_compare
-from sm_bayesfactor.tables.models import bf_table
+from sm_bayesfactor.core.likelihoods.binomial import Beta
+from sm_bayesfactor.core.likelihoods.whole_table import GunelDickey
+from sm_bayesfactor.core.numerics.quadrature import ConvergenceError
+from sm_bayesfactor.core.priors.fixed import Dirichlet, EffectSize, EmpiricalBayes, GPrior, Moment
+from sm_bayesfactor.core.priors.mixtures import JZS, HyperG, HyperGN
+from sm_bayesfactor.results.bayes_factor import BayesFactor
+from sm_bayesfactor.results.binomial import BinomialBayesFactor
 from sm_bayesfactor.tables.side_by_side import bf_summary_col
 
 __version__ = "0.2.0"

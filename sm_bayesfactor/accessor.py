@@ -5,22 +5,23 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from sm_bayesfactor.adapters import outcomes
-from sm_bayesfactor.adapters.bare import UNIFORM
-from sm_bayesfactor.adapters.correlations import correlations
-from sm_bayesfactor.adapters.counts import crosstab, observations
-from sm_bayesfactor.adapters.counts.goodness_of_fit import goodness_of_fit
-from sm_bayesfactor.adapters.inputs import Numeric, as_list
-from sm_bayesfactor.adapters.ttest import TTest
-from sm_bayesfactor.binomial_result import BinomialBayesFactor
+from sm_bayesfactor.analyses import outcomes
+from sm_bayesfactor.analyses.correlations import correlations
+from sm_bayesfactor.analyses.counts import crosstab, observations
+from sm_bayesfactor.analyses.counts.goodness_of_fit import goodness_of_fit
+from sm_bayesfactor.analyses.means import TTest
+from sm_bayesfactor.analyses.statistics import UNIFORM
 from sm_bayesfactor.core.base import Alternative, Prior
-from sm_bayesfactor.core.binomial import Beta
-from sm_bayesfactor.core.counts import Method
-from sm_bayesfactor.core.scales import ScaleName, evidence_scale
+from sm_bayesfactor.core.grades import GradingName, grading_named
+from sm_bayesfactor.core.likelihoods.binomial import Beta
+from sm_bayesfactor.core.summaries.tables import Method
 from sm_bayesfactor.display import curves
 from sm_bayesfactor.display.extras import require
-from sm_bayesfactor.result import BayesFactor
-from sm_bayesfactor.tables import evidence
+from sm_bayesfactor.readers.columns import as_list
+from sm_bayesfactor.readers.numbers import Numeric
+from sm_bayesfactor.results.bayes_factor import BayesFactor
+from sm_bayesfactor.results.binomial import BinomialBayesFactor
+from sm_bayesfactor.tables import stored as evidence
 from sm_bayesfactor.tables.add import ADDED, Addition, Source
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ class DataFrameAccessor:
         c: float | None = None,
         prior: Prior | None = None,
         method: Method = "auto",
-        scale: ScaleName = "kass-raftery",
+        scale: GradingName = "kass-raftery",
     ) -> pd.DataFrame:
         """`chi2` for every pair of columns, or for each against one, with Cramér's V.
 
@@ -191,7 +192,7 @@ class DataFrameAccessor:
         *,
         kappa: float = 1,
         alternative: Alternative = "two-sided",
-        scale: ScaleName = "kass-raftery",
+        scale: GradingName = "kass-raftery",
     ) -> pd.DataFrame:
         """`bf_from_r` for every pair of numeric columns, or for each against one.
 
@@ -224,7 +225,7 @@ class DataFrameAccessor:
         result: Any = None,
         prior: Prior | None = None,
         alternative: Alternative | None = None,
-        scale: ScaleName = "kass-raftery",
+        scale: GradingName = "kass-raftery",
         columns: Sequence[str] = ADDED,
     ) -> pd.DataFrame:
         """A copy of this table of tests, with Bayes factor columns.
@@ -266,7 +267,7 @@ class DataFrameAccessor:
         columns: Sequence[Hashable] | None = None,
         *,
         caption: str | None = None,
-        scale: ScaleName | None = None,
+        scale: GradingName | None = None,
         shade: bool = True,
     ) -> "Styler":
         r"""A pandas Styler for a table with a `log_bf10` column, ready for HTML and LaTeX.
@@ -296,7 +297,7 @@ class DataFrameAccessor:
 
         return style(self._data, columns, caption, scale, shade=shade)
 
-    def plot(self, *, scale: ScaleName | None = None, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, *, scale: GradingName | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw this table's Bayes factors, one row each, over the bands of evidence.
 
         Examples
@@ -307,7 +308,7 @@ class DataFrameAccessor:
         """
         return evidence.plot_table(self._data, scale, ax)
 
-    def heatmap(self, *, scale: ScaleName | None = None, ax: "Axes | None" = None) -> "Axes":
+    def heatmap(self, *, scale: GradingName | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the table of `associations`, of `corr`, or of tests by two keys, as a grid.
 
         Examples
@@ -385,7 +386,7 @@ class SeriesAccessor:
         *,
         prior: Beta = UNIFORM,
         alternative: Alternative = "two-sided",
-        scale: ScaleName = "kass-raftery",
+        scale: GradingName = "kass-raftery",
     ) -> pd.DataFrame:
         """`binomial` after each outcome, in the order of the Series.
 
@@ -402,7 +403,7 @@ class SeriesAccessor:
         *,
         prior: Beta = UNIFORM,
         alternative: Alternative = "two-sided",
-        scale: ScaleName = "kass-raftery",
+        scale: GradingName = "kass-raftery",
         ax: "Axes | None" = None,
     ) -> "Axes":
         """Draw `sequential` over the bands of evidence.
@@ -414,4 +415,4 @@ class SeriesAccessor:
         """
         result = outcomes.sequential(self._data, p, prior, alternative)
         title = f"H1: {result._wording.alternative}; prior {prior!r}"
-        return curves.plot_sequence(ax, result._log_bf10, evidence_scale(scale), title)
+        return curves.plot_sequence(ax, result._log_bf10, grading_named(scale), title)

@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from sm_bayesfactor.adapters import tallies
-from sm_bayesfactor.adapters.counts.observations import chi2_of_columns
-from sm_bayesfactor.adapters.inputs import as_list, plain_name
-from sm_bayesfactor.adapters.ttest import TTest
+from sm_bayesfactor.analyses import tallies
+from sm_bayesfactor.analyses.counts.observations import chi2_of_columns
+from sm_bayesfactor.analyses.means import TTest
 from sm_bayesfactor.core.base import Alternative, Prior
-from sm_bayesfactor.core.counts import Method
-from sm_bayesfactor.core.scales import ScaleName
+from sm_bayesfactor.core.grades import GradingName
+from sm_bayesfactor.core.summaries.tables import Method
 from sm_bayesfactor.display.extras import require
-from sm_bayesfactor.result import BayesFactor
+from sm_bayesfactor.readers.columns import as_list, plain_name
+from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.tables.add import ADDED, Addition, Source
 
 _dask = require("dask", "dask")
@@ -146,7 +146,7 @@ class DaskDataFrameAccessor:
         n2: Source = None,
         prior: Prior | None = None,
         alternative: Alternative | None = None,
-        scale: ScaleName = "kass-raftery",
+        scale: GradingName = "kass-raftery",
         columns: Sequence[str] = ADDED,
     ) -> Any:
         """Add Bayes factor columns lazily, partition by partition.

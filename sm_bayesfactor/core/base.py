@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
-from sm_bayesfactor.core.arrays import LARGEST, Batch, Floats, Numbers, floats, refuse
+from sm_bayesfactor.core.numerics.arrays import LARGEST, Batch, Floats, Numbers, floats, refuse
 
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 #: The sign that H1 gives the effect.
@@ -50,7 +50,7 @@ class Test(Batch, ABC):
 
 
 @dataclass(frozen=True)
-class Scale:
+class Dial:
     """The parameter that sets how far from the null a prior reaches."""
 
     name: str
@@ -72,17 +72,17 @@ class Prior(Batch):
     """
 
     family: ClassVar[str]
-    scale: ClassVar[Scale]
+    dial: ClassVar[Dial]
     #: Whether the prior is chosen to suit the data, which makes BF10 an upper bound.
     is_bound: ClassVar[bool] = False
 
     @property
-    def scale_value(self) -> Numbers:
-        return floats(getattr(self, self.scale.name))
+    def setting(self) -> Numbers:
+        return floats(getattr(self, self.dial.name))
 
-    def rescaled(self, values: Numbers) -> Self:
+    def set_to(self, values: Numbers) -> Self:
         """This prior at other scales. They may be limits, such as 0, that a user cannot choose."""
-        return self._with(**{self.scale.name: values})
+        return self.changed(**{self.dial.name: values})
 
     def fitted(self, test: Test) -> "Prior":
         """The proper prior that this one comes to for these data."""
@@ -92,7 +92,7 @@ class Prior(Batch):
         """The prior whose scale a sensitivity analysis varies."""
         return self.fitted(test)
 
-    def best_scale(self, test: Test) -> Floats | None:
+    def best_setting(self, test: Test) -> Floats | None:
         """The scale at which BF10 is highest, where a formula gives it."""
         return None
 
@@ -123,8 +123,7 @@ class Prior(Batch):
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and all(
-            np.array_equal(value, getattr(other, name))
-            for name, value in self._parameters().items()
+            np.array_equal(value, getattr(other, name)) for name, value in self.parameters().items()
         )
 
     def __hash__(self) -> int:

@@ -10,13 +10,13 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from sm_bayesfactor.core.arrays import LARGEST, Floats, Numbers, floats
 from sm_bayesfactor.core.base import Prior, Test, evaluate
-from sm_bayesfactor.core.binomial import Binomial
-from sm_bayesfactor.core.quadrature import Pick, log_integral
-from sm_bayesfactor.core.search import bisect, first_integer
-from sm_bayesfactor.core.series import log_sum
-from sm_bayesfactor.core.statistics import Statistic
+from sm_bayesfactor.core.likelihoods.binomial import Binomial
+from sm_bayesfactor.core.likelihoods.statistics import Statistic
+from sm_bayesfactor.core.numerics.arrays import LARGEST, Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.quadrature import Pick, log_integral
+from sm_bayesfactor.core.numerics.search import bisect, first_integer
+from sm_bayesfactor.core.numerics.sums import log_sum
 
 _REACH = 60.0  # critical values are sought up to sinh of this
 _TIE = 1e-10  # discrete outcomes whose ln BF10 differ by less are equal
@@ -31,7 +31,7 @@ def _critical(statistic: Statistic, prior: Prior, log_bf10: Numbers) -> Floats:
     """The statistic at which ln BF10 reaches a value, or the end of its range."""
 
     def reached(position: Numbers) -> np.ndarray:
-        return np.asarray(evaluate(statistic._with(value=np.sinh(position)), prior) >= log_bf10)
+        return np.asarray(evaluate(statistic.changed(value=np.sinh(position)), prior) >= log_bf10)
 
     start, lowest = (-_REACH, -np.inf) if statistic.side else (0.0, 0.0)
     found = np.sinh(bisect(reached, start, _REACH))
@@ -42,7 +42,7 @@ def _interval(test: Binomial, prior: Prior, log_bf10: Numbers) -> tuple[Floats, 
     """The first and last count with ln BF10 below a value. They cross if there is none."""
 
     def height(x: Floats) -> Floats:
-        return evaluate(test._with(value=x), prior)
+        return evaluate(test.changed(value=x), prior)
 
     zero, n = 0 * (test.n + log_bf10), test.n
     if test.side:
@@ -54,7 +54,7 @@ def _interval(test: Binomial, prior: Prior, log_bf10: Numbers) -> tuple[Floats, 
 
 
 def _statistic_chance(statistic: Statistic, critical: Floats, effect: Numbers) -> Floats:
-    finite = statistic._with(value=np.where(np.isfinite(critical), critical, 1.0))
+    finite = statistic.changed(value=np.where(np.isfinite(critical), critical, 1.0))
     chance = finite.p_value()
     if np.any(effect):
         chance = np.where(effect == 0, chance, finite.chance_above(effect))
@@ -84,8 +84,8 @@ def _mass_below(statistic: Statistic, prior: Prior, critical: Floats, noise: flo
     """The chance under H1 of a statistic below each critical value."""
 
     def log_density(x: Floats) -> Floats:
-        at_x = statistic._with(value=x)
-        tame = at_x._with(value=np.clip(x, -LARGEST, LARGEST))
+        at_x = statistic.changed(value=x)
+        tame = at_x.changed(value=np.clip(x, -LARGEST, LARGEST))
         return evaluate(tame, prior) + at_x.null_log_pdf()
 
     def positive(u: Floats, pick: Pick) -> Floats:
@@ -108,7 +108,7 @@ def _mass_inside(test: Binomial, prior: Prior, low: Floats, high: Floats, noise:
     """The chance under H1 of a count in each interval."""
 
     def log_term(x: Floats, _: Pick) -> Floats:
-        at_x = test._with(value=x)
+        at_x = test.changed(value=x)
         return evaluate(at_x, prior) + at_x.null_log_pmf()
 
     split = np.floor(test.n * test.p)  # a one-sided prior ends here

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sm_bayesfactor.core.arrays import Floats, Ints, floats
-from sm_bayesfactor.core.base import Prior, Scale, Test, evaluate
-from sm_bayesfactor.core.scales import EvidenceScale
-from sm_bayesfactor.core.search import bisect, golden_maximum, neighbours
+from sm_bayesfactor.core.base import Dial, Prior, Test, evaluate
+from sm_bayesfactor.core.grades import Grading
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+from sm_bayesfactor.core.numerics.search import bisect, golden_maximum, neighbours
 
 _BLOCK = 2**20  # scales times tests
 _FLAT = 1e-9  # a peak that rises less than this above an end of the range is rounding
@@ -17,13 +17,13 @@ def curve(test: Test, prior: Prior, values: Floats) -> Floats:
     step = max(1, _BLOCK // max(1, int(np.prod(shape))))
     column = values.reshape(-1, *[1] * len(shape))
     parts = [
-        np.broadcast_to(evaluate(test, prior.rescaled(block)), (len(block), *shape))
+        np.broadcast_to(evaluate(test, prior.set_to(block)), (len(block), *shape))
         for block in np.split(column, range(step, len(column), step))
     ]
     return np.concatenate(parts)
 
 
-def _search_grid(scale: Scale) -> Floats:
+def _search_grid(scale: Dial) -> Floats:
     """Log distances above the floor: close together in the usual range, wider outside it."""
     centre = np.log(scale.usual).mean()
     ends = np.arcsinh((np.log(scale.searched) - centre) / 3)
@@ -33,13 +33,13 @@ def _search_grid(scale: Scale) -> Floats:
 def maximum(test: Test, prior: Prior) -> tuple[Floats, Floats]:
     """The best scale and its ln BF10. The scale is a limit, such as 0, if no peak lies inside."""
     with np.errstate(all="ignore"):
-        best = prior.best_scale(test)
+        best = prior.best_setting(test)
     if best is not None:
-        return best, evaluate(test, prior.rescaled(best))
-    floor, grid = prior.scale.floor, _search_grid(prior.scale)
+        return best, evaluate(test, prior.set_to(best))
+    floor, grid = prior.dial.floor, _search_grid(prior.dial)
 
     def height(log_distance: Floats) -> Floats:
-        return evaluate(test, prior.rescaled(floor + np.exp(log_distance)))
+        return evaluate(test, prior.set_to(floor + np.exp(log_distance)))
 
     heights = curve(test, prior, floor + np.exp(grid))
     nodes = np.broadcast_to(grid.reshape(-1, *[1] * (heights.ndim - 1)), heights.shape)
@@ -52,12 +52,12 @@ def maximum(test: Test, prior: Prior) -> tuple[Floats, Floats]:
     return np.where(inside, floor + np.exp(peak), limit), np.where(inside, top, end)
 
 
-def regions(test: Test, prior: Prior, evidence: EvidenceScale, best: float) -> tuple[Floats, Ints]:
+def regions(test: Test, prior: Prior, evidence: Grading, best: float) -> tuple[Floats, Ints]:
     """For one test: the scales at which the grade changes, both ends, and the grades between.
 
     `best` is the scale of the maximum, around which a narrow region may lie.
     """
-    floor, grid = prior.scale.floor, _search_grid(prior.scale)
+    floor, grid = prior.dial.floor, _search_grid(prior.dial)
     distance = best - floor
     if 0 < distance < np.inf:
         grid = np.sort(np.append(grid, np.log(distance)))
@@ -75,18 +75,18 @@ def regions(test: Test, prior: Prior, evidence: EvidenceScale, best: float) -> t
     return np.r_[floor, floor + np.exp(crossings), np.inf], np.r_[codes[0], after]
 
 
-def checked_scales(prior: Prior, values: Floats) -> Floats:
+def checked_settings(prior: Prior, values: Floats) -> Floats:
     """Scales that a user chose, held to the limits of the prior's own parameters."""
     if not values.size or np.isnan(values).any():
-        raise ValueError(f"values must hold at least one {prior.scale.name}, and no NaN.")
-    prior.rescaled(values.reshape(-1, *[1] * len(prior.shape))).__post_init__()
+        raise ValueError(f"values must hold at least one {prior.dial.name}, and no NaN.")
+    prior.set_to(values.reshape(-1, *[1] * len(prior.shape))).__post_init__()
     return values
 
 
-def telling_scales(test: Test, prior: Prior) -> Floats:
+def default_settings(test: Test, prior: Prior) -> Floats:
     """Scales that span the usual range, the prior in use and the peak of the curve."""
-    scale = prior.scale
-    marks = np.r_[np.ravel(prior.scale_value), np.ravel(maximum(test, prior)[0])]
+    scale = prior.dial
+    marks = np.r_[np.ravel(prior.setting), np.ravel(maximum(test, prior)[0])]
     marks = marks[(marks > scale.floor) & (marks < np.inf)]
     reach = 15 if scale.log_axis else 1.5
     low = np.min((marks - scale.floor) / reach, initial=scale.usual[0])

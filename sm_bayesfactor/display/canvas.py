@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sm_bayesfactor.core.arrays import Floats
-from sm_bayesfactor.core.scales import EvidenceScale
+from sm_bayesfactor.core.grades import Grading
+from sm_bayesfactor.core.numerics.arrays import Floats
 from sm_bayesfactor.display.colours import grade_colours
 from sm_bayesfactor.display.extras import require
 
@@ -32,7 +32,7 @@ def legend(ax: "Axes", handles: Sequence[Any], labels: Sequence[str], **placemen
         text.set(text=label, **LITERAL)
 
 
-def evidence_axis(ax: "Axes", direction: str, heights: Floats, scale: EvidenceScale) -> None:
+def evidence_axis(ax: "Axes", direction: str, heights: Floats, scale: Grading) -> None:
     """Make "x" or "y" an axis of 2 ln BF10, with the grades shaded and named.
 
     Far values are compressed, so that the bands stay legible beside them.

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sm_bayesfactor.core.arrays import Floats
-from sm_bayesfactor.core.scales import EvidenceScale
+from sm_bayesfactor.core.grades import Grading
+from sm_bayesfactor.core.numerics.arrays import Floats
 from sm_bayesfactor.display import numbers
 from sm_bayesfactor.display.canvas import LITERAL, axes, evidence_axis, legend
 from sm_bayesfactor.display.colours import INK, grade_colours
@@ -32,7 +32,7 @@ def plot_rows(
     name: str,
     labels: list[str],
     log_bf10: Floats,
-    scale: EvidenceScale,
+    scale: Grading,
     caption: str,
 ) -> "Axes":
     check_size(len(labels))
@@ -57,7 +57,7 @@ def plot_grid(
     rows: list[str],
     columns: list[str],
     log_bf10: Floats,
-    scale: EvidenceScale,
+    scale: Grading,
     caption: str,
 ) -> "Axes":
     """A heat map of the grades. Pairs without a test are grey."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sm_bayesfactor.core.scales import EvidenceScale
+from sm_bayesfactor.core.grades import Grading
 
 BLUE, ORANGE, VERMILION = "#0072b2", "#e69f00", "#d55e00"
 INK, GREY = "#1a1a1a", "#666666"
@@ -13,7 +13,7 @@ def _tint(colour: str, strength: float) -> str:
     return "#" + bytes(channels).hex()
 
 
-def grade_colours(scale: EvidenceScale, strongest: float = 0.55) -> list[str]:
+def grade_colours(scale: Grading, strongest: float = 0.55) -> list[str]:
     """One for each grade: orange for H0, white, blue for H1. Black text is legible on all."""
     strengths = np.linspace(0, strongest, len(scale.labels))[1:]
     for_h0, for_h1 = ([_tint(colour, s) for s in strengths] for colour in (ORANGE, BLUE))

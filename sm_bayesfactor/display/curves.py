@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sm_bayesfactor.core import sensitivity
-from sm_bayesfactor.core.arrays import Floats, floats
 from sm_bayesfactor.core.base import Prior, Test, evaluate
-from sm_bayesfactor.core.scales import EvidenceScale
+from sm_bayesfactor.core.grades import Grading
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.display import numbers
 from sm_bayesfactor.display.canvas import LITERAL, axes, evidence_axis, legend
 from sm_bayesfactor.display.colours import BLUE, GREY, INK, ORANGE, VERMILION
@@ -21,7 +21,7 @@ def plot_sensitivity(
     ax: "Axes | None",
     curves: list[tuple[str, Test, Prior]],
     values: Floats,
-    scale: EvidenceScale,
+    scale: Grading,
     title: str,
     *,
     bound: bool,
@@ -29,7 +29,7 @@ def plot_sensitivity(
     """2 ln BF10 over the prior's scale for each test, with its maximum and its prior marked."""
     ax, single = axes(ax), len(curves) == 1
     _, test, prior = curves[0]
-    name, landmarks = prior.scale.name, prior.landmarks(test)
+    name, landmarks = prior.dial.name, prior.landmarks(test)
     values = np.sort(values)
     heights, handles, labels = [], [], []
     for label, test, prior in curves:
@@ -37,9 +37,7 @@ def plot_sensitivity(
         (line,) = ax.plot(values, heights[-1], color=INK if single else None)
         marks = [("maximum", *sensitivity.maximum(test, prior), "^", VERMILION)]
         if not bound:
-            marks.append(
-                ("prior in use", floats(prior.scale_value), evaluate(test, prior), "o", INK)
-            )
+            marks.append(("prior in use", floats(prior.setting), evaluate(test, prior), "o", INK))
         for role, at, height, marker, colour in marks:
             inside = values[0] <= at <= values[-1]
             # A maximum beyond the axis is marked at the end of the curve that leads to it.
@@ -48,21 +46,19 @@ def plot_sensitivity(
             shape = marker if inside else "<>"[end]
             style = {"color": colour if single else line.get_color(), "mec": "white", "ms": 9}
             handles += ax.plot(*point, shape, clip_on=False, zorder=4, **style)  # type: ignore[arg-type]
-            relation = "→" if role == "maximum" and at in (prior.scale.floor, np.inf) else "="
+            relation = "→" if role == "maximum" and at in (prior.dial.floor, np.inf) else "="
             factor = numbers.bayes_factor(abs(float(height)))
             labels.append(
-                f"{role}: {name} {relation} {numbers.scale_value(float(at))}, "
+                f"{role}: {name} {relation} {numbers.setting(float(at))}, "
                 f"{'BF10' if height >= 0 else 'BF01'} = {factor}"
             )
         if not single:
             handles[-len(marks) :], labels[-len(marks) :] = [line], [label]
     if not single:
         title += "\ntriangles: maximum" + ("" if bound else "; circles: prior in use")
-    ax.set_xscale("log" if prior.scale.log_axis else "linear")
-    ax.set_xlim(
-        values[0] if prior.scale.log_axis else min(values[0], prior.scale.floor), values[-1]
-    )
-    ax.set_xlabel(f"{name} ({prior.scale.meaning})")
+    ax.set_xscale("log" if prior.dial.log_axis else "linear")
+    ax.set_xlim(values[0] if prior.dial.log_axis else min(values[0], prior.dial.floor), values[-1])
+    ax.set_xlabel(f"{name} ({prior.dial.meaning})")
     ax.set_title(title, size=10, **LITERAL)
     for word, position in landmarks.items():
         if values[0] <= position <= values[-1]:
@@ -74,7 +70,7 @@ def plot_sensitivity(
     return ax
 
 
-def plot_sequence(ax: "Axes | None", log_bf10: Floats, scale: EvidenceScale, title: str) -> "Axes":
+def plot_sequence(ax: "Axes | None", log_bf10: Floats, scale: Grading, title: str) -> "Axes":
     ax = axes(ax)
     ax.plot(np.arange(1, len(log_bf10) + 1), 2 * log_bf10, color=INK)
     ax.set(xlabel="observations so far", xlim=(0, len(log_bf10)))

@@ -27,7 +27,7 @@ def general(value: float) -> str:
     return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
-def scale_value(value: float) -> str:
+def setting(value: float) -> str:
     return f"{float(f'{value:.3g}'):g}" if math.isfinite(value) else "infinity"
 
 

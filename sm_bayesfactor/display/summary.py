@@ -10,7 +10,7 @@ import numpy as np
 
 from sm_bayesfactor.core import sensitivity
 from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.scales import EvidenceScale
+from sm_bayesfactor.core.grades import Grading
 from sm_bayesfactor.display import numbers
 from sm_bayesfactor.display.escaping import NOT_MATH
 from sm_bayesfactor.display.wording import Wording
@@ -77,7 +77,7 @@ def estimates(details: Mapping[str, Any]) -> Lines:
     return [("Effect", ", ".join(shown))] if shown else []
 
 
-def verdict(log_bf10: float, scale: EvidenceScale, *, bound: bool) -> Lines:
+def verdict(log_bf10: float, scale: Grading, *, bound: bool) -> Lines:
     bf10, bf01 = numbers.bayes_factor(log_bf10), numbers.bayes_factor(-log_bf10)
     if bound:
         bf10, bf01 = f"at most {bf10}", f"at least {bf01}"
@@ -93,22 +93,22 @@ def verdict(log_bf10: float, scale: EvidenceScale, *, bound: bool) -> Lines:
     ]
 
 
-def robustness(test: Test, prior: Prior, scale: EvidenceScale) -> Lines:
+def robustness(test: Test, prior: Prior, scale: Grading) -> Lines:
     """Whether another scale of the prior would change the grade, and the most it could give."""
-    name = prior.scale.name
+    name = prior.dial.name
     best, height = map(float, sensitivity.maximum(test, prior))
     ends, codes = sensitivity.regions(test, prior, scale, best)
-    region = int(np.searchsorted(ends[1:-1], prior.scale_value))
-    low, high = (numbers.scale_value(end) for end in ends[region : region + 2])
+    region = int(np.searchsorted(ends[1:-1], prior.setting))
+    low, high = (numbers.setting(end) for end in ends[region : region + 2])
     span = f"from {low} upward" if region == len(codes) - 1 else f"from {low} to {high}"
     holds = f"The grade holds for {name} {span}; other values change it."
     if len(codes) == 1:
         holds = f"The grade is the same for every {name}."
-    inside = prior.scale.floor < best < math.inf
+    inside = prior.dial.floor < best < math.inf
     where = f"at {name} = " if inside else f"as {name} goes to "
     most = (
         f"No {name} gives more than BF10 = {numbers.bayes_factor(height)} "
-        f"({scale.grade(height)}), {where}{numbers.scale_value(best)}."
+        f"({scale.grade(height)}), {where}{numbers.setting(best)}."
     )
     return [("Other priors", f"{holds} {most}")]
 
@@ -118,7 +118,7 @@ def sentence(
     prior: Prior,
     log_bf10: float,
     wording: Wording,
-    scale: EvidenceScale,
+    scale: Grading,
     *,
     bound: bool,
 ) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.core.arrays import Ints, Numbers
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.counts import pair_up
+from sm_bayesfactor.core.numerics.arrays import Ints, Numbers
+from sm_bayesfactor.core.summaries.tables import pair_up
 
 BOUND_MARK = " (upper bound)"
 #: H1 in words, for each value of `alternative`.
@@ -50,8 +50,8 @@ def prior_labels(
     codes: Ints = np.zeros(int(np.prod(shape)), dtype=np.intp)
     if not prior.shape:
         return [repr(prior) + mark], codes
-    for name in prior._per_row:
+    for name in prior.per_row:
         values = np.broadcast_to(getattr(prior, name), shape).ravel()
         codes = pair_up(codes, np.unique(values, return_inverse=True)[1])[0]
     first = np.unique(codes, return_index=True)[1]
-    return [repr(prior._row(shape, position)) + mark for position in first], codes
+    return [repr(prior.row(shape, position)) + mark for position in first], codes

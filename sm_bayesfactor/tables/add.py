@@ -8,15 +8,16 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.bare import bf_from_chi2, bf_from_f, bf_from_t, bf_from_z
-from sm_bayesfactor.adapters.defaults import joint_prior
-from sm_bayesfactor.adapters.inputs import Numeric, align, as_list, get_column
-from sm_bayesfactor.adapters.models.hypotheses import class_name, read_fit
-from sm_bayesfactor.core.arrays import check_choice, refuse
+from sm_bayesfactor.analyses.defaults import joint_prior
+from sm_bayesfactor.analyses.models.coefficients import class_name, read_fit
+from sm_bayesfactor.analyses.statistics import bf_from_chi2, bf_from_f, bf_from_t, bf_from_z
 from sm_bayesfactor.core.base import SIDES, Prior
-from sm_bayesfactor.core.moments import effective_n
-from sm_bayesfactor.result import BayesFactor
-from sm_bayesfactor.tables.layouts import Layout, keys, recognise
+from sm_bayesfactor.core.numerics.arrays import check_choice, refuse
+from sm_bayesfactor.core.summaries.samples import effective_n
+from sm_bayesfactor.readers.columns import as_list, get_column
+from sm_bayesfactor.readers.numbers import Numeric, align
+from sm_bayesfactor.readers.tables.layouts import Layout, keys, recognise
+from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 #: A column's name, a number, or one number for each row.
 Source: TypeAlias = str | Numeric | None

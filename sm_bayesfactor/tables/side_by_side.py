@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.adapters.defaults import joint_prior
-from sm_bayesfactor.adapters.models.coefficients import UnknownNameError
-from sm_bayesfactor.adapters.models.fit import Fit
-from sm_bayesfactor.adapters.models.hypotheses import TestName, bf_of_hypothesis, read_fit
-from sm_bayesfactor.adapters.models.restriction import Hypothesis
+from sm_bayesfactor.analyses.defaults import joint_prior
+from sm_bayesfactor.analyses.models.coefficients import TestName, bf_of_hypothesis, read_fit
+from sm_bayesfactor.analyses.models.terms import by_coefficient
 from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.inference.coefficients import UnknownNameError
+from sm_bayesfactor.core.inference.fit import Fit
 from sm_bayesfactor.display import numbers
-from sm_bayesfactor.tables.models import by_coefficient
+from sm_bayesfactor.readers.restrictions.spellings import Hypothesis
 
 
 def _under_coefficients(fit: Fit, shown: pd.Index, prior: Prior) -> dict[str, str]:

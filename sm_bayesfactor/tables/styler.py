@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from pandas.io.formats.style import Styler
 
-from sm_bayesfactor.adapters.inputs import get_column
 from sm_bayesfactor.display import escaping, numbers
 from sm_bayesfactor.display.colours import grade_colours
-from sm_bayesfactor.tables.evidence import TableEvidence
+from sm_bayesfactor.readers.columns import get_column
+from sm_bayesfactor.tables.stored import TableEvidence
 
 _CSS = [
     {"selector": "th", "props": [("padding", "0.2em 0.6em"), ("text-align", "right")]},

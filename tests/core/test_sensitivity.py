@@ -34,7 +34,7 @@ def test_the_maximum_is_where_scipy_finds_it(case):
     )
     best = at(floor + 1).maximum()
     assert best.log_bf10 == close(-found.fun)
-    assert best.prior.scale_value - floor == pytest.approx(np.exp(found.x), rel=2e-3)
+    assert best.prior.setting - floor == pytest.approx(np.exp(found.x), rel=2e-3)
     assert best.is_bound
     assert best.maximum().log_bf10 == best.log_bf10
 
@@ -69,7 +69,7 @@ def test_curves_and_regions_agree_with_direct_calls(case):
 )
 def test_without_a_peak_the_maximum_is_the_null_itself(result, limit):
     best = result.maximum()
-    assert (best.log_bf10, best.prior.scale_value) == (0, limit)
+    assert (best.log_bf10, best.prior.setting) == (0, limit)
     assert "goes to" in " ".join(str(result).split())
     assert best.regions().equals(result.regions())
 

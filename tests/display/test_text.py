@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import sm_bayesfactor as smbf
-from sm_bayesfactor.core.scales import evidence_scale
+from sm_bayesfactor.core.grades import grading_named
 from sm_bayesfactor.display import numbers
 from tests.support import close, stomach
 
@@ -33,7 +33,7 @@ def test_bayes_factors_have_three_digits(log):
     ],
 )
 def test_scales(scale, cuts, labels):
-    grade = evidence_scale(scale).grade
+    grade = grading_named(scale).grade
     for cut, label in zip(np.log(cuts), labels, strict=True):
         assert (grade(cut), grade(-cut)) == (f"{label} for H1", f"{label} for H0")
         assert grade(cut - 1e-6) != grade(cut)

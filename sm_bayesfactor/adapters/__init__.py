@@ -1,1 +1,0 @@
-"""Foreign objects in, Bayes factors out. Input is validated here, once."""

@@ -1,1 +1,0 @@
-"""Count tables, given whole or counted from observations."""

@@ -1,1 +1,0 @@
-"""Fitted statsmodels models, and hypotheses about their coefficients."""

@@ -1,0 +1,56 @@
+"""Binomial tests on a column of successes and failures."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.analyses.statistics import bf_from_binomial
+from sm_bayesfactor.core.base import Alternative
+from sm_bayesfactor.core.likelihoods.binomial import Beta
+from sm_bayesfactor.core.numerics.arrays import refuse
+from sm_bayesfactor.display.wording import dropped_note
+from sm_bayesfactor.readers.numbers import parse_numbers
+from sm_bayesfactor.results.binomial import BinomialBayesFactor
+
+_WORDS = {"true": 1, "false": 0}
+
+
+def _observed(series: pd.Series) -> pd.Series:
+    """The outcomes as 0.0 and 1.0, without the missing ones."""
+    if series.dtype.kind not in "biuf":
+        cells = [_WORDS.get(str(cell).strip().lower(), cell) for cell in series]
+        series = pd.Series(cells, index=series.index, dtype=object)
+    values, unread = parse_numbers(series)
+    seen = ~np.isnan(values)
+    bad = unread | (seen & (values != 0) & (values != 1))
+    if bad.any():
+        message = (
+            "The outcomes must be True and False, or 1 and 0. Say which label is a success, as in "
+            "series.dropna().eq('yes'), or give counts to bf_from_binomial"
+        )
+        refuse(bad, series.astype(str).to_numpy(dtype=object), message, series.index)
+    if not seen.any():
+        raise ValueError("There are no outcomes: the Series is empty, or all of it is missing.")
+    return pd.Series(values[seen], index=series.index[seen])
+
+
+def binomial(
+    series: pd.Series, p: float, prior: Beta, alternative: Alternative
+) -> BinomialBayesFactor:
+    outcomes = _observed(series)
+    result = bf_from_binomial(
+        outcomes.sum(), len(outcomes), p, prior=prior, alternative=alternative
+    )
+    dropped = len(series) - len(outcomes)
+    wording = replace(result._wording, notes=dropped_note(dropped))
+    return replace(result, _wording=wording, _details={"n_dropped": dropped})
+
+
+def sequential(
+    series: pd.Series, p: float, prior: Beta, alternative: Alternative
+) -> BinomialBayesFactor:
+    """One test after each outcome, labelled like the Series."""
+    outcomes = _observed(series)
+    n = np.arange(1, len(outcomes) + 1)
+    return bf_from_binomial(outcomes.cumsum(), n, p, prior=prior, alternative=alternative)

@@ -1,0 +1,1 @@
+"""The chances of each verdict, before a study."""

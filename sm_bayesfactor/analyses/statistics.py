@@ -1,0 +1,266 @@
+"""Bayes factors from bare statistics: scalars, arrays or Series, broadcast together."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.analyses.defaults import cells_prior, effect_prior, joint_prior
+from sm_bayesfactor.core.base import SIDES, Alternative, Prior
+from sm_bayesfactor.core.likelihoods.binomial import Beta, Binomial, check_trials
+from sm_bayesfactor.core.likelihoods.correlation import Correlation, StretchedBeta
+from sm_bayesfactor.core.likelihoods.p_value import PValue
+from sm_bayesfactor.core.likelihoods.statistics import CountsChi2, F, T, Z
+from sm_bayesfactor.core.numerics.arrays import LARGEST, Floats, check_choice, refuse
+from sm_bayesfactor.core.priors.fixed import EmpiricalBayes
+from sm_bayesfactor.core.summaries.samples import effective_n
+from sm_bayesfactor.display.wording import Wording, compared
+from sm_bayesfactor.readers.numbers import Numeric, align
+from sm_bayesfactor.results.bayes_factor import BayesFactor
+from sm_bayesfactor.results.binomial import BinomialBayesFactor
+
+UNIFORM = Beta(1, 1)
+TWO_SAMPLE_UNIT = "the two groups as n1 n2 / (n1 + n2)"
+_NO_EFFECT = "there is no effect", "there is an effect"
+_PARAMETERS = ("c", "tau_star", "kappa")
+
+
+def _read(**inputs: Any) -> tuple[dict[str, Any], pd.Index | None]:
+    """Align the inputs, and check that each is finite and that sizes are above 0."""
+    optional = ("n2", *_PARAMETERS)
+    given = {name: v for name, v in inputs.items() if v is not None or name not in optional}
+    arrays, index = align(**given)
+    for name, values in zip(given, arrays, strict=True):
+        refuse(np.abs(values) > LARGEST, values, f"{name} must be finite", index)
+        if name in ("n", "n2") or name.startswith("df"):
+            refuse(values <= 0, values, f"{name} must be above 0", index)
+        elif name in _PARAMETERS:
+            limit = "at least 0" if name == "c" else "above 0"
+            refuse(
+                values < 0 if name == "c" else values <= 0, values, f"{name} must be {limit}", index
+            )
+    return dict.fromkeys(inputs) | dict(zip(given, arrays, strict=True)), index
+
+
+def _not_negative(values: Floats, symbol: str, index: pd.Index | None) -> None:
+    message = f"{symbol} cannot be negative (for a signed statistic, use bf_from_t or bf_from_z)"
+    refuse(values < 0, values, message, index)
+
+
+def _signed(name: str, x: dict[str, Any], alternative: str) -> tuple[Floats, Wording]:
+    """The n and the wording of a t or z test."""
+    check_choice("alternative", alternative, SIDES)
+    if x["n2"] is None:
+        return x["n"], Wording(name, *compared("the effect", "0", alternative))
+    words = compared("the difference between the groups", "0", alternative)
+    return effective_n(x["n"], x["n2"]), Wording(name, *words, TWO_SAMPLE_UNIT)
+
+
+def bf_from_chi2(
+    statistic: Numeric,
+    df: Numeric,
+    n: Numeric,
+    *,
+    c: Numeric | None = None,
+    prior: Prior | None = None,
+) -> BayesFactor:
+    """The Bayes factor of a chi-squared statistic.
+
+    Parameters
+    ----------
+    statistic, df, n : number, array or Series
+        The statistic, without continuity correction; its degrees of freedom; the total count.
+    c : number, array or Series, optional
+        Short for ``prior=Dirichlet(c)``.
+    prior : Prior, default EffectSize(3**-0.5)
+        The default suits count tables. For a model's Wald or likelihood-ratio statistic, give
+        ``EffectSize(1)``.
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_chi2(12.65, 6, n=707, c=636).two_log_bf10, 2)
+    2.17
+    """
+    x, index = _read(statistic=statistic, df=df, n=n, c=c)
+    _not_negative(x["statistic"], "A chi-squared statistic", index)
+    test = CountsChi2(x["statistic"], x["df"], x["n"])
+    chosen = cells_prior(prior, x["c"])
+    return BayesFactor._of(test, chosen, Wording("chi2", *_NO_EFFECT), index)
+
+
+def bf_from_f(
+    statistic: Numeric,
+    df_num: Numeric,
+    df_denom: Numeric,
+    n: Numeric,
+    *,
+    tau_star: Numeric | None = None,
+    prior: Prior | None = None,
+) -> BayesFactor:
+    """The Bayes factor of an F statistic.
+
+    Parameters
+    ----------
+    statistic, df_num, df_denom, n : number, array or Series
+        F, its two degrees of freedom, and the number of independent units.
+    tau_star : number, array or Series, optional
+        Short for ``prior=GPrior(tau_star)``.
+    prior : Prior, default EffectSize(1)
+
+    Examples
+    --------
+    >>> smbf.bf_from_f(9.0, 2, 57, n=60).evidence()
+    'strong for H1'
+    """
+    x, index = _read(statistic=statistic, df_num=df_num, df_denom=df_denom, n=n, tau_star=tau_star)
+    _not_negative(x["statistic"], "An F statistic", index)
+    test = F(x["statistic"], x["df_num"], x["df_denom"], x["n"])
+    chosen = joint_prior(prior, x["tau_star"])
+    return BayesFactor._of(test, chosen, Wording("F", *_NO_EFFECT), index)
+
+
+def bf_from_t(
+    statistic: Numeric,
+    df: Numeric,
+    n: Numeric,
+    *,
+    n2: Numeric | None = None,
+    alternative: Alternative = "two-sided",
+    prior: Prior | None = None,
+) -> BayesFactor:
+    """The Bayes factor of a t statistic.
+
+    Parameters
+    ----------
+    statistic, df, n : number, array or Series
+        t, its degrees of freedom, and the number of observations or pairs.
+    n2 : number, array or Series, optional
+        For two samples, the size of the second; `n` is then the size of the first.
+    alternative : {"two-sided", "greater", "less"}
+        The sign that H1 gives the effect.
+    prior : Prior, default GPrior(1)
+        ``JZS()`` gives the result of JASP, R BayesFactor and pingouin.
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_t(0.5, 19, n=20, alternative="greater", prior=smbf.JZS()).bf10, 4)
+    0.3535
+    """
+    x, index = _read(statistic=statistic, df=df, n=n, n2=n2)
+    size, wording = _signed("t", x, alternative)
+    test = T(x["statistic"], x["df"], size, alternative)
+    return BayesFactor._of(test, effect_prior(prior), wording, index)
+
+
+def bf_from_z(
+    statistic: Numeric,
+    n: Numeric,
+    *,
+    n2: Numeric | None = None,
+    alternative: Alternative = "two-sided",
+    prior: Prior | None = None,
+) -> BayesFactor:
+    """The Bayes factor of a z statistic. The parameters are those of `bf_from_t`.
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_z(1.96, n=10_000).bf01, 1)
+    14.7
+    """
+    x, index = _read(statistic=statistic, n=n, n2=n2)
+    size, wording = _signed("z", x, alternative)
+    return BayesFactor._of(
+        Z(x["statistic"], size, alternative), effect_prior(prior), wording, index
+    )
+
+
+def bf_from_r(
+    r: Numeric, n: Numeric, *, kappa: Numeric = 1, alternative: Alternative = "two-sided"
+) -> BayesFactor:
+    """The exact Bayes factor of a Pearson correlation.
+
+    Parameters
+    ----------
+    r, n : number, array or Series
+        The correlation, strictly between -1 and 1, and the number of pairs, at least 3.
+    kappa : number, array or Series, default 1
+        The width of the prior: (rho + 1) / 2 is Beta(1 / kappa, 1 / kappa). 1 is uniform, as in
+        JASP and pingouin. R BayesFactor uses 1/3.
+    alternative : {"two-sided", "greater", "less"}
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_r(-0.85, 60, alternative="greater").bf10, 6)
+    0.019965
+    """
+    check_choice("alternative", alternative, SIDES)
+    x, index = _read(r=r, n=n, kappa=kappa)
+    refuse(np.abs(x["r"]) >= 1, x["r"], "r must lie strictly between -1 and 1", index)
+    refuse(x["n"] < 3, x["n"], "n must be at least 3", index)
+    wording = Wording("correlation", *compared("the correlation", "0", alternative))
+    test = Correlation(x["r"], x["n"], alternative)
+    return BayesFactor._of(test, StretchedBeta(x["kappa"]), wording, index)
+
+
+def bf_from_binomial(
+    successes: Numeric,
+    n: Numeric,
+    p: Numeric = 0.5,
+    *,
+    prior: Beta = UNIFORM,
+    alternative: Alternative = "two-sided",
+) -> BinomialBayesFactor:
+    """The exact Bayes factor of a count of successes.
+
+    Parameters
+    ----------
+    successes, n : whole number, array or Series
+        The count, and the number of trials.
+    p : number, array or Series, default 0.5
+        The probability of success under H0, strictly between 0 and 1.
+    prior : Beta, default Beta(1, 1)
+        Its distribution under H1. A one-sided H1 keeps the part on its side of `p`.
+    alternative : {"two-sided", "greater", "less"}
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_binomial(60_000, 100_000).log_bf10, 3)
+    2008.0
+    """
+    check_choice("alternative", alternative, SIDES)
+    x, index = _read(successes=successes, n=n, p=p)
+    check_trials(x["successes"], x["n"], index)
+    refuse((x["p"] <= 0) | (x["p"] >= 1), x["p"], "p must lie strictly between 0 and 1", index)
+    null = "p" if x["p"].ndim else f"{x['p']:g}"
+    wording = Wording("binomial", *compared("the probability of success", null, alternative))
+    test = Binomial(x["successes"], x["n"], x["p"], alternative)
+    return BinomialBayesFactor._of(test, prior, wording, index)
+
+
+def bf_bound(
+    p_value: Numeric, *, df_num: Numeric = 1, df_denom: Numeric | None = None
+) -> BayesFactor:
+    """The largest BF10 that a p-value allows, under any normal prior centred on the null.
+
+    It needs no n. It is a bound and not a Bayes factor: it can never favour H0.
+
+    Parameters
+    ----------
+    p_value : number, array or Series
+        Above 0 and at most 1; two-sided for z and t.
+    df_num, df_denom : number, array or Series
+        The defaults are a z test. Give `df_num` for chi-squared, `df_denom` for t, and both for F.
+
+    Examples
+    --------
+    >>> round(smbf.bf_bound(0.005).bf10, 1)
+    11.1
+    """
+    degrees = {"df_num": df_num} | ({} if df_denom is None else {"df_denom": df_denom})
+    x, index = _read(p_value=p_value, **degrees)
+    p = x["p_value"]
+    message = "A p-value of 0 is rounded, and sets no bound. Give the statistic to bf_from_z, "
+    refuse(p == 0, p, message + "bf_from_t, bf_from_chi2 or bf_from_f", index)
+    refuse((p < 0) | (p > 1), p, "p_value must lie between 0 and 1", index)
+    test = PValue(p, x["df_num"], x.get("df_denom", np.float64(np.inf)))
+    return BayesFactor._of(test, EmpiricalBayes(), Wording("p-value bound", *_NO_EFFECT), index)

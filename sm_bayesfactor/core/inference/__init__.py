@@ -1,0 +1,1 @@
+"""Tests of linear hypotheses about a fit, whichever library made it."""

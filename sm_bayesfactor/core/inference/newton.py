@@ -1,0 +1,111 @@
+"""Maximum likelihood under a linear constraint, by damped Newton steps.
+
+The likelihood's value converges even where its parameters run off to infinity, as they do under
+separation. The value is all that a likelihood ratio needs.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import scipy
+
+from sm_bayesfactor.core.inference.design import Constraint, complement
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
+
+_MOST_STEPS = 500
+_ACCEPTABLE = 1e-5  # the gain left in the log likelihood, when rounding stops further steps
+
+
+class Surface(Protocol):
+    """A log likelihood of theta followed by any nuisance parameters."""
+
+    def value(self, point: Floats) -> float: ...
+
+    def slopes(self, point: Floats) -> tuple[Floats, Floats]:
+        """The score and the information."""
+
+
+@dataclass(frozen=True)
+class Index:
+    """A linear predictor: matrix @ point[columns] + offset."""
+
+    matrix: Floats
+    columns: slice
+    offset: Floats | float = 0.0
+    #: The step of its finite differences.
+    step: float = 1e-4
+
+    def at(self, point: Floats) -> Floats:
+        return self.matrix @ point[self.columns] + self.offset
+
+
+@dataclass(frozen=True)
+class RowSum:
+    """A sum over rows of a function of linear predictors, which is differentiated row by row."""
+
+    rows: Callable[..., Floats]
+    indices: Sequence[Index]
+
+    def value(self, point: Floats) -> float:
+        return float(self.rows(*(index.at(point) for index in self.indices)).sum())
+
+    def slopes(self, point: Floats) -> tuple[Floats, Floats]:
+        predictors = [index.at(point) for index in self.indices]
+
+        def moved(sign: int, *which: int) -> Floats:
+            steps = (sign * index.step * (j in which) for j, index in enumerate(self.indices))
+            return self.rows(*(eta + step for eta, step in zip(predictors, steps, strict=True)))
+
+        score, information = np.zeros(len(point)), np.zeros((len(point), len(point)))
+        twice_centre = 2 * moved(0)
+        bends: list[Floats] = []
+        for j, one in enumerate(self.indices):
+            up, down = moved(1, j), moved(-1, j)
+            score[one.columns] += (up - down) / (2 * one.step) @ one.matrix
+            bends.append(up + down - twice_centre)
+            information[one.columns, one.columns] -= (
+                one.matrix.T * bends[j] / one.step**2 @ one.matrix
+            )
+            for k, other in enumerate(self.indices[:j]):
+                cross = moved(1, j, k) + moved(-1, j, k) - twice_centre - bends[j] - bends[k]
+                block = one.matrix.T * cross / (2 * one.step * other.step) @ other.matrix
+                information[one.columns, other.columns] -= block
+                information[other.columns, one.columns] -= block.T
+        return score, information
+
+
+def climb(
+    surface: Surface, starts: Sequence[Floats], constraint: Constraint
+) -> tuple[Floats, float]:
+    """The highest point that meets the constraint, and its value, from the best of `starts`."""
+    basis = constraint.basis
+    nuisance = len(starts[0]) - len(basis)
+    free = scipy.linalg.block_diag(complement(basis), np.eye(nuisance))
+    basis = np.vstack([basis, np.zeros((nuisance, basis.shape[1]))])
+    points = [start - basis @ (start @ basis - constraint.target) for start in starts]
+    values = np.nan_to_num([surface.value(point) for point in points], nan=-np.inf, neginf=-np.inf)
+    point, value = floats(points[values.argmax()]), float(values.max())
+    gain = np.inf if free.size else 0.0
+    for _ in range(_MOST_STEPS if free.size and np.isfinite(value) else 0):
+        score, information = surface.slopes(point)
+        if not np.isfinite(information).all():
+            break
+        curvature, axes = np.linalg.eigh(free.T @ information @ free)
+        curvature = np.maximum(np.abs(curvature), 1e-13 * np.abs(curvature).max() + 1e-100)
+        step = free @ axes @ (score @ free @ axes / curvature)
+        gain = float(score @ step)
+        if gain < 1e-10 + 1e-14 * abs(value):
+            break
+        trials = (floats(point + step / 2**halvings) for halvings in range(80))
+        better = next(((t, v) for t in trials if (v := surface.value(t)) > value), None)
+        if better is None:
+            break
+        point, value = better
+    if not (gain < _ACCEPTABLE and np.isfinite(value)):
+        raise ValueError(
+            "A refit of the model did not converge, so there is no likelihood ratio. Simplify the "
+            "model, choose another link, or use test='wald'."
+        )
+    return point, value

@@ -1,0 +1,66 @@
+"""The hypothesis that each type of analysis of variance makes about a term."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+
+import numpy as np
+
+from sm_bayesfactor.core.inference.coefficients import Term
+from sm_bayesfactor.core.inference.design import Constraint
+from sm_bayesfactor.core.inference.fit import Fit
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
+
+
+def _sum_coded(fit: Fit, terms: dict[str, Term]) -> dict[str, Floats]:
+    """Each term's columns, had every factor been coded to sum to zero over its levels."""
+    width, used = fit.exog.shape[1], fit.whiten(np.ones((len(fit.exog), 1)))[:, 0] != 0
+    used = used if len(used) == len(fit.exog) and used.any() else np.ones(len(fit.exog), dtype=bool)
+    present = {term.factors for term in terms.values()}
+    mains = {}
+    for term in terms.values():
+        if len(term.factors) == 1:
+            columns = fit.exog[:, [column for column in term.columns if column < width]]
+            centre = np.unique(columns[used], axis=0).mean(axis=0) if term.categorical else 0
+            mains[min(term.factors)] = columns - centre
+
+    def product(left: Floats, right: Floats) -> Floats:
+        return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+
+    blocks = {}
+    for name, term in terms.items():
+        margins = {term.factors - {factor} for factor in term.factors} - {frozenset()}
+        block = None
+        if margins <= present and term.factors <= mains.keys():
+            ones = np.ones((len(fit.exog), 1))
+            block = fit.coordinates(reduce(product, (mains[f] for f in sorted(term.factors)), ones))
+        if block is None:
+            raise ValueError(
+                f"Type III needs the constant and every lower-order term of {name!r} in the model. "
+                "Add them, or use typ=2."
+            )
+        blocks[name] = block
+    return blocks
+
+
+def term_constraints(fit: Fit, typ: int) -> dict[str, Callable[[], Constraint]]:
+    """For each term but the constant, what builds its hypothesis or says why there is none."""
+    design, terms = fit.design, fit.coefficients.terms
+    blocks = {name: design.columns[:, term.columns] for name, term in terms.items()}
+    if typ == 3 and any(term.categorical and len(term.factors) > 1 for term in terms.values()):
+        blocks = _sum_coded(fit, terms)
+
+    def constraint(name: str) -> Constraint:
+        own, order = terms[name], list(terms)
+        others = [other for other in order if other != name]
+        if typ == 1:
+            others = [
+                o for o in others if order.index(o) < order.index(name) or not terms[o].factors
+            ]
+        elif typ == 2:
+            others = [other for other in others if not own.factors < terms[other].factors]
+        # A factor that carries an implicit constant is still tested for equal means.
+        constant = design.constant[:, : None if own.categorical == own.factors else 0]
+        smaller = floats(np.hstack([constant, *(blocks[other] for other in others)]))
+        return design.between(smaller, blocks[name] if len(others) + 1 < len(order) else None)
+
+    return {name: partial(constraint, name) for name, term in terms.items() if term.factors}

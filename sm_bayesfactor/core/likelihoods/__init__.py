@@ -1,0 +1,1 @@
+"""Tests: the data reduced to a statistic, and the likelihood of the effect."""

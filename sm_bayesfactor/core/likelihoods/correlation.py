@@ -1,0 +1,158 @@
+"""The exact Bayes factor of a Pearson correlation between normal variables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy
+
+from sm_bayesfactor.core.base import Dial, Prior, Test
+from sm_bayesfactor.core.likelihoods.statistics import T
+from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.quadrature import Pick, log_integral
+from sm_bayesfactor.core.numerics.special import log_beta, log_other_side
+
+_MOST_TERMS = 64
+_SERIES_FROM = 20  # from this c on, the series needs at most 40 terms, and scipy's function fails
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StretchedBeta(Prior):
+    """(rho + 1) / 2 ~ Beta(1 / kappa, 1 / kappa). kappa = 1 is uniform."""
+
+    kappa: Numbers = 1.0
+
+    family = "correlation"
+    dial = Dial(
+        "kappa", "width of the prior on rho", (0.002, 2), searched=(1e-20, 1e12), log_axis=False
+    )
+    per_row = ("kappa",)
+
+    def __post_init__(self) -> None:
+        self._check("kappa", 0)
+
+
+def _hypergeometric(c: Floats, x: Floats) -> Floats:
+    """2F1(1/2, 1/2; c; x), for x from 0 to 1."""
+    large = np.where(c < _SERIES_FROM, np.inf, c)
+    coefficients = [0.25 / large]
+    while np.any(coefficients[-1] > 1e-14):
+        j = len(coefficients)
+        coefficients.append(coefficients[-1] * (j + 0.5) ** 2 / ((large + j) * (j + 1)))
+    total = np.array(coefficients.pop() * x)
+    for coefficient in reversed(coefficients):
+        total += coefficient
+        total *= x
+    total += 1
+    if np.any(c < _SERIES_FROM):
+        c, x = np.broadcast_arrays(c, x)
+        small = c < _SERIES_FROM
+        total[small] = scipy.special.hyp2f1(0.5, 0.5, c[small], x[small])
+    return floats(total)
+
+
+def _log_kernel(z: Floats, r: Floats, n: Floats, shape: Floats) -> Floats:
+    """Likelihood times prior at z = atanh(rho), without the factors that are free of rho."""
+    size = np.abs(z)
+    r = r * np.sign(z)
+    rise = np.expm1(size)
+    growth = rise + 1
+    half = rise / (2 * growth)
+    cosh_less_one, sinh = rise * half, (growth + 1) * half
+    # cosh z - r sinh z, from its distance to 1 or to 0, whichever is held with more digits.
+    distance = (1 - r) * sinh + 1 / growth
+    near_one = np.log1p(np.maximum(cosh_less_one - r * sinh, -0.5))
+    log_distance = np.where(size < 0.5, near_one, np.log(distance))
+    series = _hypergeometric(n - 0.5, 0.5 + r * sinh / (2 + 2 * cosh_less_one))
+    log_cosh = np.log1p(cosh_less_one)
+    return floats((1.5 - n) * log_distance - (2 * shape + 0.5) * log_cosh + np.log(series))
+
+
+def _log_whole_line(r: Floats, n: Floats, shape: Floats) -> Floats:
+    data, total = n - 1.5, n - 1 + 2 * shape
+    share = data / total
+    mode = 2 * share * r / (1 + np.sqrt(np.maximum(1 - 4 * share * (1 - share) * r * r, 0)))
+    centre = np.arctanh(np.clip(mode, -np.abs(r), np.abs(r)))
+    curvature = (total - data) * (1 - mode**2) + data / np.cosh(centre - np.arctanh(r)) ** 2
+    spread = 1 / np.sqrt(np.maximum(curvature, 1))
+    reach = 6.4 * spread + 18 / total
+
+    def integrand(z: Floats, pick: Pick) -> Floats:
+        return _log_kernel(z, pick(r), pick(n), pick(shape))
+
+    width = np.minimum(12 * spread, 1.5)
+    return log_integral(integrand, centre, width, centre - reach, centre + reach)
+
+
+def _log_by_series(r: Floats, n: Floats, shape: Floats) -> Floats:
+    """The two-sided closed form, after Euler's transformation; NaN where it converges slowly."""
+    rows = np.broadcast_arrays(r * r, shape + 0.5, n / 2 + shape)
+    series, open_ = np.full(rows[0].size, np.nan), np.flatnonzero(~np.isnan(sum(rows)))
+    x, a, c = (values.flat[open_] for values in rows)
+    term, total = np.ones(len(open_)), np.ones(len(open_))
+    for start in range(0, _MOST_TERMS, 8):
+        for j in range(start, start + 8):
+            ratio = x * (a + j) ** 2 / ((c + j) * (j + 1))
+            term *= ratio
+            total += term
+        # No later ratio exceeds both this one and x, which bounds the rest of the series.
+        done = term < 1e-13 * total * (1 - np.maximum(ratio, x))
+        series[open_[done]] = total[done]
+        open_, x, a, c, term, total = (values[~done] for values in (open_, x, a, c, term, total))
+        if not open_.size:
+            break
+    log_rest = np.where(np.abs(r) < 0.5, np.log1p(-r * r), np.log1p(r) + np.log1p(-r))
+    factor = log_beta(shape + (n - 1) / 2, 0.5) - log_beta(shape, 0.5)
+    return floats(factor + (shape + 1 - n / 2) * log_rest + np.log(series).reshape(rows[0].shape))
+
+
+def _log_constant(n: Floats, shape: Floats) -> Floats:
+    """What `_log_kernel` leaves out."""
+    return floats(log_beta(shape, 0.5) + np.log(_hypergeometric(n - 0.5, floats(0.5))))
+
+
+def _log_two_sided(r: Floats, n: Floats, shape: Floats) -> Floats:
+    result = _log_by_series(r, n, shape)
+    if (slow := np.isnan(result)).any():
+        r, n, shape = (np.broadcast_to(values, slow.shape)[slow] for values in (r, n, shape))
+        result[slow] = _log_whole_line(r, n, shape) - _log_constant(n, shape)
+    return result
+
+
+def _log_far_side(size: Floats, n: Floats, shape: Floats) -> Floats:
+    """The integral over the half line that the data point away from, in ln |z|."""
+    peak = -np.log((n - 1.5) * size + np.sqrt(n - 1 + 2 * shape))
+
+    def integrand(v: Floats, pick: Pick) -> Floats:
+        z = np.minimum(np.exp(v), 300)
+        return _log_kernel(z, -pick(size), pick(n), pick(shape)) + v
+
+    return log_integral(integrand, peak + 1, 1.5, peak - 21, peak + 4)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Correlation(Test):
+    value: Floats
+    n: Floats
+    alternative: str = "two-sided"
+
+    symbol = "r"
+    families = ("correlation",)
+    suitable = "kappa="
+    per_row = ("value", "n")
+
+    @property
+    def degrees(self) -> tuple[Numbers, Numbers]:
+        return 1.0, self.n - 2
+
+    def log_bf10_under(self, prior: Any) -> Floats:
+        r, n, shape = self.value, self.n, floats(1 / prior.kappa)
+        two_sided = _log_two_sided(r, n, shape)
+        if not self.side:
+            return two_sided
+        opposed = np.log(2) + _log_far_side(np.abs(r), n, shape) - _log_constant(n, shape)
+        return np.where(self.side * r > 0, log_other_side(two_sided, opposed), opposed)
+
+    def p_value(self) -> Floats:
+        r, df = self.value, self.n - 2
+        return T(r * np.sqrt(df / ((1 - r) * (1 + r))), df, self.n, self.alternative).p_value()

@@ -1,0 +1,40 @@
+"""Goodness of fit of one set of counts to given probabilities."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sm_bayesfactor.core.likelihoods.statistics import ShownAsChi2
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
+from sm_bayesfactor.core.numerics.special import half_deviance, log_rising_excess
+
+
+def fit_statistics(counts: Floats, p: Floats) -> tuple[Floats, Floats]:
+    """Pearson's statistic and G2."""
+    expected = counts.sum() * p
+    pearson = np.sum((counts - expected) ** 2 / expected)
+    return floats(pearson), np.maximum(2 * half_deviance(counts, expected).sum(), 0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Multinomial(ShownAsChi2):
+    """The exact test: Dirichlet(c p) against p. The chi-squared statistic is there for display."""
+
+    value: Floats
+    df: Floats = field(repr=False)
+    n: Floats
+    counts: Floats = field(repr=False)
+    p: Floats = field(repr=False)
+
+    families = ("cells",)
+    suitable = "Dirichlet(c), the prior of method='exact'"
+    per_row = ("value", "n")
+
+    def log_bf10_under(self, prior: Any) -> Floats:
+        c = floats(prior.c)
+        if np.any(c == 0):
+            raise ValueError("method='exact' needs a proper prior: give a c above 0.")
+        cells = log_rising_excess(c[..., None] * self.p, self.counts).sum(axis=-1)
+        g2 = fit_statistics(self.counts, self.p)[1]
+        return floats(g2 / 2 + cells - log_rising_excess(c, self.n))

@@ -1,0 +1,1 @@
+"""Arrays, special functions, integrals, sums and searches, all in logs."""

@@ -1,0 +1,53 @@
+"""Maxima and roots of many one-dimensional functions at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, Numbers, floats
+
+_GOLDEN = (np.sqrt(5) - 1) / 2
+
+
+def golden_maximum(
+    function: Callable[[Floats], Floats], lower: Floats, upper: Floats, steps: int = 48
+) -> Floats:
+    """Where a function with one peak between `lower` and `upper` is highest."""
+    best = lower + _GOLDEN * (upper - lower)
+    height = function(best)
+    near, far = upper, lower  # the ends of the bracket, as seen from `best`
+    for _ in range(steps):
+        trial = far + _GOLDEN * (best - far)
+        trial_height = function(trial)
+        better = trial_height > height
+        near, far = np.where(better, best, trial), np.where(better, far, near)
+        best, height = np.where(better, trial, best), np.where(better, trial_height, height)
+    return floats(best)
+
+
+def neighbours(grid: Floats, position: Ints) -> tuple[Floats, Floats]:
+    """The nodes on either side of `position`, along the first axis of `grid`."""
+    around = np.clip(np.stack([position - 1, position + 1]), 0, len(grid) - 1)
+    lower, upper = np.take_along_axis(grid, around, axis=0)
+    return lower, upper
+
+
+def bisect(holds: Callable[[Floats], Bools], lower: Numbers, upper: Numbers) -> Floats:
+    """Where a condition that is false at `lower` and true at `upper` turns."""
+    false, true = floats(lower), floats(upper)
+    for _ in range(56):
+        middle = (false + true) / 2
+        reached = holds(middle)
+        false, true = np.where(reached, false, middle), np.where(reached, middle, true)
+    return (false + true) / 2
+
+
+def first_integer(holds: Callable[[Floats], Bools], lower: Numbers, upper: Numbers) -> Floats:
+    """The least integer in [lower, upper] from which a condition holds; upper + 1 if none."""
+    low, high = floats(lower), floats(upper) + 1
+    while np.any(open_ := low < high):
+        middle = np.minimum(np.floor((low + high) / 2), upper)
+        reached = holds(middle)
+        low = np.where(open_ & ~reached, middle + 1, low)
+        high = np.where(open_ & reached, middle, high)
+    return high

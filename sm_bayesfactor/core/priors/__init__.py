@@ -1,0 +1,1 @@
+"""What H1 expects of the effect."""

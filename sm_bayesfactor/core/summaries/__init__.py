@@ -1,0 +1,1 @@
+"""Samples and count tables, reduced to what their statistics need."""

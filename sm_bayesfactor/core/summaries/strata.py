@@ -1,0 +1,89 @@
+"""The Cochran-Mantel-Haenszel statistic of general association, for many groups of strata."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
+from sm_bayesfactor.core.summaries.tables import Margin, Tables, pair_up, total
+
+MOST_CELLS = 1000  # in one group's table: its covariance has the square of that
+_MOST_NUMBERS = 5e7  # held at once, for all groups of one shape
+
+
+@dataclass(frozen=True)
+class Stratified:
+    """One value for each group. Strata with a single row or column are left out."""
+
+    statistic: Floats
+    df: Floats
+    n: Floats
+    #: The strata's summed G2, which no likelihood ratio for association can exceed.
+    g2: Floats
+    too_large: Bools
+    #: `Tables.outside` of the pooled table.
+    outside: Floats
+
+
+def mantel_haenszel(strata: Tables, group: Ints, size: int) -> Stratified:
+    """`group` holds the group of each of the tables in `strata`."""
+    informative = ~np.isnan(strata.df)
+    used = informative[strata.table]
+    stratum, count = strata.table[used], strata.count[used]
+    owner = group[stratum]
+    rows, columns = (
+        Margin.of(owner, margin.code[margin.of_cell[used]], count, size)
+        for margin in (strata.rows, strata.columns)
+    )
+    row, column = (
+        m.of_cell - (np.cumsum(m.per_table) - m.per_table)[owner] for m in (rows, columns)
+    )
+    statistic, df = np.full(size, np.nan), np.full(size, np.nan)
+    too_large = rows.per_table * columns.per_table > MOST_CELLS
+    shape_of, heights, widths = pair_up(rows.per_table, columns.per_table)
+    for shape, (i, j) in enumerate(zip(heights.tolist(), widths.tolist(), strict=True)):
+        if not 0 < i * j <= MOST_CELLS:
+            continue
+        own = shape_of[owner] == shape
+        layer, layer_group, _ = pair_up(owner[own], stratum[own])
+        members, member = np.unique(layer_group, return_inverse=True)
+        if len(member) * (i + j) ** 2 + len(members) * (i * j) ** 2 > _MOST_NUMBERS:
+            too_large[members] = True
+            continue
+        counts = np.zeros((len(member), i, j))
+        counts[layer, row[own], column[own]] = count[own]
+        statistic[members], df[members] = _quadratic_form(counts, member)
+    g2 = total(group, np.where(informative, strata.g2, 0), size)
+    pooled = Tables.tally(size, owner, row, column, count)
+    return Stratified(statistic, df, pooled.n, g2, too_large, pooled.outside)
+
+
+def _spread(sums: Floats, n: Floats) -> Floats:
+    """n diag(s) - s s' for each stratum, flattened."""
+    matrix = -sums[:, :, None] * sums[:, None, :]
+    diagonal = np.arange(sums.shape[1])
+    matrix[:, diagonal, diagonal] = sums * (n - sums)
+    return matrix.reshape(len(sums), -1)
+
+
+def _quadratic_form(counts: Floats, member: Ints) -> tuple[Floats, Floats]:
+    """The statistic and the rank of its covariance, from counts shaped (strata, rows, columns)."""
+    strata, i, j = counts.shape
+    groups = int(member[-1]) + 1
+    rows, columns = counts.sum(axis=2), counts.sum(axis=1)
+    n = rows.sum(axis=1, keepdims=True)
+    gaps = counts - rows[:, :, None] * (columns / n)[:, None, :]
+    gap = np.add.reduceat(gaps, np.searchsorted(member, np.arange(groups))).reshape(groups, -1)
+    # The covariance is a sum of Kronecker products: one sparse product gives it for all groups.
+    slots = (member[:, None] * i * i + np.arange(i * i)).ravel()
+    entries = (_spread(rows, n) / (n * n * (n - 1))).ravel()
+    by_row = scipy.sparse.csc_array((entries, slots, np.arange(strata + 1) * i * i))
+    covariance = (by_row @ _spread(columns, n)).reshape(groups, i, i, j, j)
+    covariance = covariance.transpose(0, 1, 3, 2, 4).reshape(groups, i * j, i * j)
+    variance = np.diagonal(covariance, axis1=1, axis2=2)
+    unit = 1 / np.sqrt(np.where(variance > 0, variance, 1))
+    values, vectors = np.linalg.eigh(covariance * unit[:, :, None] * unit[:, None, :])
+    kept = values > 1e-11
+    scores = np.einsum("gc,gcv->gv", gap * unit, vectors)
+    return np.sum(scores**2 / np.where(kept, values, np.inf), axis=1), floats(kept.sum(axis=1))

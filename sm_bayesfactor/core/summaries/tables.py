@@ -1,0 +1,134 @@
+"""Any number of two-way count tables, of any shapes, held as the cells that occur."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
+from sm_bayesfactor.core.numerics.special import half_deviance
+
+Method: TypeAlias = Literal["auto", "pearson", "likelihood-ratio"]
+
+
+def pair_up(major: Ints, minor: Ints) -> tuple[Ints, Ints, Ints]:
+    """Number the distinct pairs of two codes in sorted order.
+
+    Returns each element's number, and the two codes of each pair.
+    """
+    base = int(minor.max(initial=0)) + 1
+    keys = major.astype(np.int64, copy=False) * base + minor
+    bound = (int(major.max(initial=0)) + 1) * base
+    if bound > 4 * len(keys):
+        distinct, numbers = np.unique(keys, return_inverse=True)
+    else:
+        present = np.zeros(bound, dtype=bool)
+        present[keys] = True
+        distinct, numbers = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+    return numbers, distinct // base, distinct % base
+
+
+def total(owner: Ints, values: Floats, size: int) -> Floats:
+    """The sum of the values that belong to each owner."""
+    return floats(np.bincount(owner, values, minlength=size))
+
+
+def takes_g2(pearson: Floats, g2: Floats, method: str) -> Bools:
+    """Where G2 stands in for Pearson's statistic, which rare cells inflate."""
+    if method == "auto":
+        return pearson > g2 + 2
+    return np.full(np.shape(pearson), method == "likelihood-ratio")
+
+
+@dataclass(frozen=True, eq=False)
+class Margin:
+    """The rows, or the columns, that have counts. They are numbered through all tables."""
+
+    of_cell: Ints
+    table: Ints
+    code: Ints
+    sums: Floats
+    per_table: Ints
+
+    @classmethod
+    def of(cls, table: Ints, code: Ints, count: Floats, size: int) -> Self:
+        of_cell, owner, codes = pair_up(table, code)
+        sums = total(of_cell, count, len(owner))
+        return cls(of_cell, owner, codes, sums, np.bincount(owner, minlength=size))
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """The cells above zero, sorted by table, row and column."""
+
+    size: int
+    table: Ints
+    count: Floats
+    rows: Margin
+    columns: Margin
+
+    @classmethod
+    def tally(cls, size: int, table: Ints, row: Ints, column: Ints, weight: Floats | None) -> Self:
+        """Count observations, or add up their weights, given their three codes."""
+        line, line_table, line_row = pair_up(table, row)
+        cell, cell_line, cell_column = pair_up(line, column)
+        count = floats(np.bincount(cell, weight))
+        kept = count > 0
+        count, cell_line, owner = count[kept], cell_line[kept], line_table[cell_line[kept]]
+        rows = Margin.of(owner, line_row[cell_line], count, size)
+        return cls(size, owner, count, rows, Margin.of(owner, cell_column[kept], count, size))
+
+    @classmethod
+    def single(cls, counts: Floats) -> Self:
+        row, column = np.nonzero(counts)
+        return cls.tally(1, np.zeros_like(row), row, column, counts[row, column])
+
+    def take(self, position: int) -> Self:
+        own = self.table == position
+        row, column = self.rows.of_cell[own], self.columns.of_cell[own]
+        return self.tally(1, np.zeros_like(row), row, column, self.count[own])
+
+    @cached_property
+    def n(self) -> Floats:
+        return total(self.table, self.count, self.size)
+
+    @property
+    def df(self) -> Floats:
+        """NaN where there are fewer than two rows or columns."""
+        rows, columns = self.rows.per_table, self.columns.per_table
+        return np.where((rows > 1) & (columns > 1), (rows - 1.0) * (columns - 1), np.nan)
+
+    @cached_property
+    def expected(self) -> Floats:
+        rows, columns = self.rows, self.columns
+        return rows.sums[rows.of_cell] * columns.sums[columns.of_cell] / self.n[self.table]
+
+    @cached_property
+    def _expected_in_zeros(self) -> Floats:
+        rows, n = self.rows, self.n[self.rows.table]
+        covered = total(rows.of_cell, self.columns.sums[self.columns.of_cell], len(n))
+        return total(rows.table, rows.sums * (n - covered) / n, self.size)
+
+    @cached_property
+    def pearson(self) -> Floats:
+        terms = (self.count - self.expected) ** 2 / self.expected
+        return total(self.table, terms, self.size) + self._expected_in_zeros
+
+    @cached_property
+    def g2(self) -> Floats:
+        terms = half_deviance(self.count, self.expected)
+        return np.maximum(2 * (total(self.table, terms, self.size) + self._expected_in_zeros), 0)
+
+    @property
+    def outside(self) -> Floats:
+        """The share of the counts that lies outside the largest row or column."""
+        largest = np.zeros(self.size)
+        for margin in (self.rows, self.columns):
+            np.maximum.at(largest, margin.table, margin.sums)
+        return (self.n - largest) / np.maximum(self.n, 1)
+
+    @property
+    def cramers_v(self) -> Floats:
+        levels = np.minimum(self.rows.per_table, self.columns.per_table)
+        return np.sqrt(self.pearson / np.where(levels > 1, self.n * (levels - 1), np.nan))

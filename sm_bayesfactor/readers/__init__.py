@@ -1,0 +1,1 @@
+"""Foreign objects in, plain records out."""

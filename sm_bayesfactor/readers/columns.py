@@ -1,0 +1,71 @@
+"""The columns of a frame, by the names that users give them."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.core.numerics.arrays import Floats, refuse
+from sm_bayesfactor.display.wording import listing
+from sm_bayesfactor.readers.numbers import to_floats
+
+
+def as_list(names: Any) -> list[Hashable]:
+    """None, one column name, or several."""
+    if names is None:
+        return []
+    return list(names) if pd.api.types.is_list_like(names) else [names]
+
+
+def plain_name(name: object) -> str:
+    """A name without its letter case and the spaces around it."""
+    return str(name).strip().casefold()
+
+
+def refuse_unsplit(data: pd.DataFrame) -> None:
+    if data.shape[1] == 1 and {";", "\t"} & set(str(data.columns[0])):
+        raise ValueError(
+            f"The frame has one column, {data.columns[0]!r}. Give read_csv the file's separator "
+            "with sep=."
+        )
+
+
+def get_column(data: pd.DataFrame, name: Any) -> pd.Series:
+    """A column or an index level, by its exact name or else by its plain one."""
+    if not pd.api.types.is_hashable(name) or isinstance(name, pd.Series):
+        raise TypeError(f"Give one column by its name; got a {type(name).__name__}.")
+    if name in data.columns:
+        column = data[name]
+        if isinstance(column, pd.DataFrame):
+            raise ValueError(f"Several columns are named {name!r}. Rename all but one.")
+        return column
+    if name is not None and name in data.index.names:
+        level = list(data.index.names).index(name)
+        return pd.Series(data.index.get_level_values(level), index=data.index, name=name)
+    alike = [label for label in data.columns if plain_name(label) == plain_name(name)]
+    if len(alike) > 1:
+        raise ValueError(f"{name!r} could be any of the columns {alike}. Give its exact name.")
+    if not alike:
+        refuse_unsplit(data)
+        raise ValueError(
+            f"There is no column {name!r}. The columns are {listing(map(repr, data.columns), 30)}."
+        )
+    return get_column(data, alike[0])
+
+
+def exact_names(data: pd.DataFrame, names: Iterable[Hashable]) -> list[Hashable]:
+    """The names as the frame spells them. None stays, and no column may be named twice."""
+    found = [None if name is None else get_column(data, name).name for name in names]
+    for position, name in enumerate(found):
+        if name is not None and name in found[:position]:
+            raise ValueError(f"Column {name!r} is given twice. Each column can have one role.")
+    return found
+
+
+def measurements(data: pd.DataFrame, name: Hashable) -> Floats:
+    """A column of finite numbers, with NaN where one is missing."""
+    values = to_floats(get_column(data, name), f"Column {name!r}")
+    message = f"Column {name!r} must be finite. Set such values to NaN to drop them"
+    refuse(np.isinf(values), values, message, data.index)
+    return values

@@ -1,0 +1,1 @@
+"""Fitted models, with one reader for each library."""

@@ -1,0 +1,106 @@
+"""Columns of labels as integer codes."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.core.numerics.arrays import Ints
+from sm_bayesfactor.core.summaries.tables import pair_up
+from sm_bayesfactor.readers.columns import exact_names, get_column
+
+_MOST_FRACTIONAL = 50
+_MOST_SPELLINGS = 1000  # more levels than this are identifiers, in which case matters
+
+
+def encode(column: pd.Series) -> tuple[Ints, pd.Index]:
+    """Codes into the sorted labels that occur, and -1 where one is missing or blank.
+
+    Labels that look the same are the same: spacing and the encoding of accents do not count.
+    """
+    codes, found = pd.factorize(column)
+    levels = pd.Index(found)
+    ordered = isinstance(levels, pd.CategoricalIndex)
+    if ordered:
+        order = levels.argsort()
+        codes, levels = np.append(order.argsort(), -1)[codes], levels[order]
+    if levels.dtype.kind == "O" or pd.api.types.is_string_dtype(levels.dtype):
+        labels = levels.tolist()
+        if any(isinstance(label, str) for label in labels):
+            texts = [unicodedata.normalize("NFC", " ".join(str(x).split())) or None for x in labels]
+            levels = levels if texts == labels else pd.Index(texts)
+    merged, tidy = pd.factorize(levels, sort=not ordered)
+    return np.append(merged, -1)[codes], pd.Index(tidy, name=column.name)
+
+
+def categories(data: pd.DataFrame, name: Hashable) -> tuple[Ints, pd.Index]:
+    """`encode` for a variable under test, which must be plainly categorical."""
+    column = get_column(data, name)
+    codes, levels = encode(column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return codes, levels
+    remedy = "If each value is a category of its own, say so with astype('category')."
+    if (
+        levels.dtype.kind == "f"
+        and len(levels) > _MOST_FRACTIONAL
+        and np.any(levels.to_numpy(float) % 1)
+    ):
+        raise ValueError(
+            f"Column {name!r} has {len(levels)} values with fractions, past the limit of "
+            f"{_MOST_FRACTIONAL}, so it looks like a measurement. Bin it with pd.cut. {remedy}"
+        )
+    spellings = defaultdict(list)
+    for label in levels if len(levels) <= _MOST_SPELLINGS else ():
+        if isinstance(label, str) and len(label) > 2:
+            spellings[label.casefold()].append(label)
+    for forms in spellings.values():
+        if len(forms) > 1 and all(form[1:].islower() or form.isupper() for form in forms):
+            raise ValueError(
+                f"Column {name!r} has {forms[0]!r} and {forms[1]!r}, which differ only in letter "
+                f"case. Unify them, as with .str.lower(). {remedy}"
+            )
+    return codes, levels
+
+
+def groups(data: pd.DataFrame, names: Sequence[Hashable]) -> tuple[Ints, pd.Index | None]:
+    """Codes into the combinations of labels that occur, and -1 where a label is missing.
+
+    With no names there is one group, and no index.
+    """
+    if not names:
+        return np.zeros(len(data), dtype=np.intp), None
+    encoded = [encode(get_column(data, name)) for name in names]
+    if len(encoded) == 1:
+        return encoded[0]
+    complete = np.all([codes >= 0 for codes, _ in encoded], axis=0)
+    numbers: Ints = np.zeros(np.count_nonzero(complete), dtype=np.intp)
+    parts: list[Ints] = []
+    for codes, _ in encoded:
+        numbers, before, own = pair_up(numbers, codes[complete])
+        parts = [*(part[before] for part in parts), own]
+    result = np.full(len(data), -1)
+    result[complete] = numbers
+    levels = [levels[part] for (_, levels), part in zip(encoded, parts, strict=True)]
+    return result, pd.MultiIndex.from_arrays(levels)
+
+
+def pairs_of(
+    data: pd.DataFrame, names: Sequence[Hashable], against: Hashable
+) -> tuple[list[tuple[Hashable, Hashable]], pd.Index]:
+    """Each column with `against`, or every pair of them, and the index of their results."""
+    names, (against,) = exact_names(data, names), exact_names(data, [against])
+    pairs: list[tuple[Hashable, Hashable]]
+    if against is None:
+        pairs = list(combinations(names, 2))
+    else:
+        pairs = [(name, against) for name in names if name != against]
+    if not pairs:
+        raise ValueError(
+            f"Two suitable columns are needed; found {list(names)}. Name them in a list."
+        )
+    if against is None:
+        return pairs, pd.MultiIndex.from_tuples(pairs, names=["x", "y"])
+    return pairs, pd.Index([name for name, _ in pairs], name=f"against {against}")

@@ -1,0 +1,72 @@
+"""Hypotheses written as text. patsy parses the equations, whichever engine built the model."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from sm_bayesfactor.core.inference.coefficients import Coefficients
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats
+
+#: The weights, the values, and which rows stand for a whole term.
+Rows: TypeAlias = tuple[Floats, Floats, Bools]
+_NUMBER = re.compile(r"[-+]?[\d.]+")
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Split outside brackets."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([") - (character in ")]")
+        if character == separator and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts]
+
+
+def _selection(columns: list[int], width: int) -> Rows:
+    rows = len(columns)
+    return np.eye(width)[columns], np.zeros(rows), np.full(rows, rows > 1)
+
+
+def _equation(text: str, known: Coefficients) -> Rows:
+    import patsy
+
+    for name in known.names:
+        if name in text and (_NUMBER.fullmatch(name) or known.names.count(name) > 1):
+            raise ValueError(
+                f"{text!r} is ambiguous, since the name {name!r} is a number or is used twice. "
+                "Rename the columns, or give H as an array."
+            )
+    spellings = {
+        spelling: position
+        for position, name in enumerate(known.names)
+        for spelling in (name, name.replace("'", '"'), name.replace('"', "'"))
+    }
+    try:
+        parsed = patsy.DesignInfo(list(spellings)).linear_constraint(text.replace("`", ""))
+    except (patsy.PatsyError, IndexError) as error:  # the latter for empty text
+        raise known.unknown(text) from error
+    matrix = parsed.coefs @ np.eye(len(known.names))[list(spellings.values())]
+    return matrix, parsed.constants.ravel(), np.zeros(len(matrix), dtype=bool)
+
+
+def _rows(text: str, known: Coefficients) -> Iterator[Rows]:
+    width = len(known.names)
+    for piece in [text] if known.columns_named(text) else _split(text.replace("==", "="), ","):
+        *names, last = _split(piece, "=")
+        zeroed = [known.columns_named(name) for name in names] if last == "0" else []
+        if whole := known.columns_named(piece):
+            yield _selection(whole, width)
+        elif zeroed and all(zeroed) and last not in known.names:
+            yield from (_selection(columns, width) for columns in zeroed if columns)
+        else:
+            yield _equation(piece, known)
+
+
+def read_equations(texts: list[str], known: Coefficients) -> Rows:
+    parts = [part for text in texts for part in _rows(text.strip(), known)]
+    matrix, values, in_part = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return matrix, values, in_part

@@ -1,0 +1,1 @@
+"""The reporting tables of other programs."""

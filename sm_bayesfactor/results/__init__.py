@@ -1,0 +1,1 @@
+"""What users get back, and the record behind it."""
