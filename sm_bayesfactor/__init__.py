@@ -7,6 +7,8 @@ import pandas as _pd
 
 from sm_bayesfactor.accessor import DataFrameAccessor, SeriesAccessor
 from sm_bayesfactor.analyses.counts.crosstab import bf_from_crosstab
+from sm_bayesfactor.analyses.estimates import bf_from_estimate
+from sm_bayesfactor.analyses.means import bf_from_means
 from sm_bayesfactor.analyses.models.coefficients import bf_from_model, bf_from_ols
 from sm_bayesfactor.analyses.models.comparison import bf_compare
 from sm_bayesfactor.analyses.models.terms import bf_table
@@ -22,13 +24,14 @@ from sm_bayesfactor.analyses.statistics import (
     bf_from_z,
 )
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.likelihoods.binomial import Beta
-from sm_bayesfactor.core.likelihoods.whole_table import GunelDickey
 from sm_bayesfactor.core.numerics.quadrature import ConvergenceError
 from sm_bayesfactor.core.priors.fixed import Dirichlet, EffectSize, EmpiricalBayes, GPrior, Moment
+from sm_bayesfactor.core.priors.gunel_dickey import GunelDickey
+from sm_bayesfactor.core.priors.informed import Cauchy, Normal, StudentT, Uniform
 from sm_bayesfactor.core.priors.mixtures import JZS, HyperG, HyperGN
 from sm_bayesfactor.results.bayes_factor import BayesFactor
-from sm_bayesfactor.results.binomial import BinomialBayesFactor
+from sm_bayesfactor.results.binomial import Beta, BinomialBayesFactor
+from sm_bayesfactor.results.posterior import Posterior
 from sm_bayesfactor.tables.side_by_side import bf_summary_col
 
 __version__ = "0.2.0"
@@ -38,6 +41,7 @@ __all__ = [
     "Beta",
     "BinomialBayesFactor",
     "BinomialPlan",
+    "Cauchy",
     "Chi2Plan",
     "ConvergenceError",
     "DataFrameAccessor",
@@ -50,16 +54,22 @@ __all__ = [
     "HyperG",
     "HyperGN",
     "Moment",
+    "Normal",
     "Plan",
+    "Posterior",
     "Prior",
     "SeriesAccessor",
+    "StudentT",
     "TTestPlan",
+    "Uniform",
     "bf_bound",
     "bf_compare",
     "bf_from_binomial",
     "bf_from_chi2",
     "bf_from_crosstab",
+    "bf_from_estimate",
     "bf_from_f",
+    "bf_from_means",
     "bf_from_model",
     "bf_from_ols",
     "bf_from_r",

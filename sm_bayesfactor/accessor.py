@@ -6,23 +6,25 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from sm_bayesfactor.analyses import outcomes
-from sm_bayesfactor.analyses.correlations import correlations
+from sm_bayesfactor.analyses.correlations import Kind, correlations
 from sm_bayesfactor.analyses.counts import crosstab, observations
 from sm_bayesfactor.analyses.counts.goodness_of_fit import goodness_of_fit
-from sm_bayesfactor.analyses.means import TTest
+from sm_bayesfactor.analyses.means import Means
 from sm_bayesfactor.analyses.statistics import UNIFORM
-from sm_bayesfactor.core.base import Alternative, Prior
+from sm_bayesfactor.analyses.ttest import TTest
+from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName, grading_named
-from sm_bayesfactor.core.likelihoods.binomial import Beta
+from sm_bayesfactor.core.hypotheses import Alternative, Side
 from sm_bayesfactor.core.summaries.tables import Method
 from sm_bayesfactor.display import curves
 from sm_bayesfactor.display.extras import require
 from sm_bayesfactor.readers.columns import as_list
 from sm_bayesfactor.readers.numbers import Numeric
+from sm_bayesfactor.readers.tables.rows import Source
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.binomial import BinomialBayesFactor
-from sm_bayesfactor.tables import stored as evidence
-from sm_bayesfactor.tables.add import ADDED, Addition, Source
+from sm_bayesfactor.tables import stored
+from sm_bayesfactor.tables.add import ADDED, Addition
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -112,6 +114,7 @@ class DataFrameAccessor:
         """`chi2` for every pair of columns, or for each against one, with Cramér's V.
 
         By default the columns are those that hold labels, booleans, or at most ten whole numbers.
+        The pairs of any other column get NaN and a `reason`.
 
         Examples
         --------
@@ -126,7 +129,7 @@ class DataFrameAccessor:
     def mcnemar(
         self,
         *,
-        prior: Beta = UNIFORM,
+        prior: Prior = UNIFORM,
         alternative: Alternative = "two-sided",
         margins: bool | None = None,
     ) -> BinomialBayesFactor:
@@ -146,6 +149,7 @@ class DataFrameAccessor:
         value: Hashable,
         group: Hashable = None,
         *,
+        subject: Hashable = None,
         paired_with: Hashable = None,
         mu: float = 0,
         by: Hashable | Sequence[Hashable] = None,
@@ -161,6 +165,8 @@ class DataFrameAccessor:
         value : column name
         group : column name, optional
             Two labels. The effect is the first less the second, in sorted or categorical order.
+        subject : column name, optional
+            With `group`, pairs long data by this identifier. Several rows in a cell are averaged.
         paired_with : column name, optional
             The effect is `value` less this column.
         mu : float, default 0
@@ -180,8 +186,15 @@ class DataFrameAccessor:
         >>> data.bf.ttest("GPA", group="GRADE", levels=(1, 0), alternative="greater").evidence()
         'positive for H1'
         """
+        means = Means(Side.named(alternative), prior, mu, equal_var)
         test = TTest(
-            value, group, paired_with, as_list(by), levels, mu, equal_var, alternative, prior
+            value=value,
+            group=group,
+            subject=subject,
+            paired_with=paired_with,
+            by=as_list(by),
+            levels=levels,
+            means=means,
         )
         return test.run(self._data)
 
@@ -190,13 +203,30 @@ class DataFrameAccessor:
         columns: Sequence[Hashable] | None = None,
         against: Hashable = None,
         *,
-        kappa: float = 1,
+        method: Kind = "pearson",
+        covariates: Hashable | Sequence[Hashable] = None,
+        kappa: float | None = None,
+        prior: Prior | None = None,
+        interval: float | None = None,
         alternative: Alternative = "two-sided",
         scale: GradingName = "kass-raftery",
     ) -> pd.DataFrame:
         """`bf_from_r` for every pair of numeric columns, or for each against one.
 
-        Each pair uses the rows in which both are present. `statistic` holds r.
+        Each pair uses the rows in which both are present. `statistic` holds r, or tau.
+
+        Parameters
+        ----------
+        columns : list, optional
+        against : column name, optional
+        method : {"pearson", "spearman", "kendall"}
+            The last two also take ordered categoricals.
+        covariates : column name or list, optional
+            For partial correlations.
+        kappa, prior, alternative
+            As in `bf_from_r`.
+        scale, interval
+            As in `BayesFactor.to_frame`.
 
         Examples
         --------
@@ -205,8 +235,15 @@ class DataFrameAccessor:
         array([[0.39, 2.17]])
         """
         return correlations(
-            self._data, columns, against=against, kappa=kappa, alternative=alternative
-        ).to_frame(scale)
+            self._data,
+            columns,
+            against=against,
+            method=method,
+            covariates=covariates,
+            kappa=kappa,
+            prior=prior,
+            side=Side.named(alternative),
+        ).to_frame(scale, interval=interval)
 
     def add(
         self,
@@ -215,13 +252,18 @@ class DataFrameAccessor:
         z: Source = None,
         f: Source = None,
         chi2: Source = None,
+        r: Source = None,
         estimate: Source = None,
         se: Source = None,
+        ci: Sequence[Source] | None = None,
+        level: float = 0.95,
+        ratio: bool | None = None,
         df: Source = None,
         df_num: Source = None,
         df_denom: Source = None,
         n: Source = None,
         n2: Source = None,
+        epsilon: Source = None,
         result: Any = None,
         prior: Prior | None = None,
         alternative: Alternative | None = None,
@@ -230,27 +272,32 @@ class DataFrameAccessor:
     ) -> pd.DataFrame:
         """A copy of this table of tests, with Bayes factor columns.
 
-        Tables of statsmodels, pingouin, pyfixest and broom are recognised. For others, name the
-        statistic. Rows that hold no test get NaN.
+        Tables of statsmodels, pingouin, pyfixest, lifelines, broom, afex and lmerTest are
+        recognised, and must agree with their own p-values. For others, name the statistic. Rows
+        that hold no test get NaN.
 
         Parameters
         ----------
-        t, z, f, chi2 : column name or number
+        t, z, f, chi2, r : column name or number
             The statistic.
-        estimate, se : column name or number
-            Their ratio is t if there are degrees of freedom, and otherwise z.
+        estimate, se, ci, level, ratio
+            As in `bf_from_estimate`, with column names: ``ci=("low", "high")``.
         df, df_num, df_denom, n, n2 : column name or number
             As in `bf_from_t`, `bf_from_f` and `bf_from_chi2`.
-        result : statsmodels results, optional
-            The fit behind the table, which supplies n and the residual degrees of freedom.
-        prior : Prior, default GPrior(1)
-            For ``chi2=`` and for count tables, the default is Dirichlet(df + 1).
+        epsilon : column name or number
+            The sphericity of repeated measures, which multiplies both df. 1 assumes sphericity.
+        result : a fit, optional
+            The fit behind the table. Each row then gets the test that `bf_table` gives it.
+        prior : Prior, optional
+            By default that of the statistic's own function. For ``chi2=``, that of count tables.
         alternative : {"two-sided", "greater", "less"}, optional
             By default the table's own, or two-sided.
         scale : str
             The scale of evidence, as in `BayesFactor.evidence`.
         columns : list of str
-            Any of bf10, log_bf10, evidence, bf_n and bf_prior, the default; bf01; two_log_bf10.
+            By default bf10, log_bf10, evidence, bf_n and bf_prior. There are also bf01,
+            two_log_bf10, bf_n_obs, bf_test and, for the posterior with its 95% interval,
+            bf_effect, bf_median, bf_lower and bf_upper.
 
         Examples
         --------
@@ -258,9 +305,20 @@ class DataFrameAccessor:
         >>> studies.bf.add(t="t", df="df", n="n")["evidence"].tolist()
         ['positive for H0', 'strong for H1']
         """
-        sources = {"t": t, "z": z, "f": f, "chi2": chi2, "estimate": estimate, "se": se}
-        sources |= {"df": df, "df_num": df_num, "df_denom": df_denom, "n": n, "n2": n2}
-        return Addition(sources, result, prior, alternative, scale, columns)(self._data)
+        sources: dict[str, Any] = {"t": t, "z": z, "f": f, "chi2": chi2, "r": r, "epsilon": epsilon}
+        sources |= {"estimate": estimate, "se": se, "ci": ci, "n": n, "n2": n2}
+        sources |= {"df": df, "df_num": df_num, "df_denom": df_denom}
+        addition = Addition(
+            sources=sources,
+            result=result,
+            prior=prior,
+            alternative=alternative,
+            ratio=ratio,
+            level=level,
+            scale=scale,
+            columns=columns,
+        )
+        return addition(self._data)
 
     def style(
         self,
@@ -306,7 +364,7 @@ class DataFrameAccessor:
         >>> [label.get_text() for label in ax.get_yticklabels()]
         ['x', 'y']
         """
-        return evidence.plot_table(self._data, scale, ax)
+        return stored.plot_table(self._data, scale, ax)
 
     def heatmap(self, *, scale: GradingName | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the table of `associations`, of `corr`, or of tests by two keys, as a grid.
@@ -317,7 +375,7 @@ class DataFrameAccessor:
         >>> data.bf.associations(["PID", "educ", "vote"]).bf.heatmap().get_title()
         'BF10'
         """
-        return evidence.plot_pairs(self._data, scale, ax)
+        return stored.plot_pairs(self._data, scale, ax)
 
 
 class SeriesAccessor:
@@ -369,7 +427,7 @@ class SeriesAccessor:
         )
 
     def binomial(
-        self, p: float = 0.5, *, prior: Beta = UNIFORM, alternative: Alternative = "two-sided"
+        self, p: float = 0.5, *, prior: Prior = UNIFORM, alternative: Alternative = "two-sided"
     ) -> BinomialBayesFactor:
         """`bf_from_binomial` on booleans or on 0 and 1. Missing values are dropped and counted.
 
@@ -384,7 +442,7 @@ class SeriesAccessor:
         self,
         p: float = 0.5,
         *,
-        prior: Beta = UNIFORM,
+        prior: Prior = UNIFORM,
         alternative: Alternative = "two-sided",
         scale: GradingName = "kass-raftery",
     ) -> pd.DataFrame:
@@ -401,7 +459,7 @@ class SeriesAccessor:
         self,
         p: float = 0.5,
         *,
-        prior: Beta = UNIFORM,
+        prior: Prior = UNIFORM,
         alternative: Alternative = "two-sided",
         scale: GradingName = "kass-raftery",
         ax: "Axes | None" = None,
@@ -414,5 +472,4 @@ class SeriesAccessor:
         'observations so far'
         """
         result = outcomes.sequential(self._data, p, prior, alternative)
-        title = f"H1: {result._wording.alternative}; prior {prior!r}"
-        return curves.plot_sequence(ax, result._log_bf10, grading_named(scale), title)
+        return curves.plot_sequence(ax, result.record, None, grading_named(scale))

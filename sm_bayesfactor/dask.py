@@ -4,28 +4,49 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses import tallies
 from sm_bayesfactor.analyses.counts.observations import chi2_of_columns
-from sm_bayesfactor.analyses.means import TTest
-from sm_bayesfactor.core.base import Alternative, Prior
+from sm_bayesfactor.analyses.means import Means
+from sm_bayesfactor.analyses.ttest import TTest
+from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName
+from sm_bayesfactor.core.hypotheses import Alternative, Side
 from sm_bayesfactor.core.summaries.tables import Method
 from sm_bayesfactor.display.extras import require
 from sm_bayesfactor.readers.columns import as_list, plain_name
+from sm_bayesfactor.readers.tables.rows import Source
 from sm_bayesfactor.results.bayes_factor import BayesFactor
-from sm_bayesfactor.tables.add import ADDED, Addition, Source
+from sm_bayesfactor.tables.add import ADDED, Addition
 
 _dask = require("dask", "dask")
 _dataframe = require("dask.dataframe", "dask")
 _FAN_IN = 8
 
 
-def _merge(
-    parts: list[pd.DataFrame], condense: Callable[[pd.DataFrame], pd.DataFrame]
-) -> pd.DataFrame:
-    return condense(_dataframe.dispatch.concat(parts, ignore_index=True))
+def _stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Where partitions found their own categories, the order must not rest on which came first."""
+    stack: pd.DataFrame = _dataframe.dispatch.concat(list(parts), ignore_index=True)
+    for name, column in stack.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            found = column.cat.categories
+            if not all(part[name].cat.categories.equals(found) for part in parts):
+                stack[name] = column.cat.reorder_categories(found.sort_values())
+    return stack
+
+
+def _merge(parts: list[list[pd.DataFrame]]) -> list[pd.DataFrame]:
+    return [tallies.merged(_stacked(alike)) for alike in zip(*parts, strict=True)]
+
+
+def _counted(data: pd.DataFrame, keys: list[Hashable], counts: Hashable) -> list[pd.DataFrame]:
+    return [tallies.count_rows(data, keys, counts)]
+
+
+def _measured(data: pd.DataFrame, test: TTest) -> list[pd.DataFrame]:
+    return [tallies.pooled(data, test.keys, test.moments_of_rows(data), np.ones(len(data)))]
 
 
 class DaskDataFrameAccessor:
@@ -44,21 +65,24 @@ class DaskDataFrameAccessor:
     def __init__(self, data: Any) -> None:
         self._data = data
 
+    @property
+    def _empty(self) -> pd.DataFrame:
+        """The columns and their types, with no rows."""
+        empty: pd.DataFrame = _dataframe.utils.make_meta(self._data)
+        return empty
+
     def _reduce(
-        self,
-        names: list[Hashable],
-        tally: Callable[[pd.DataFrame], pd.DataFrame],
-        condense: Callable[[pd.DataFrame], pd.DataFrame],
-    ) -> pd.DataFrame:
+        self, names: list[Hashable], tally: Callable[[pd.DataFrame], list[pd.DataFrame]]
+    ) -> list[pd.DataFrame]:
         """Tally each partition, and merge the tallies in a tree."""
-        tally(self._data._meta)  # a wrong name fails here, before any work
+        tally(self._empty)  # a wrong name fails here, before any work
         wanted = set(map(plain_name, names))
         data = self._data[[name for name in self._data.columns if plain_name(name) in wanted]]
         parts = [_dask.delayed(tally)(partition) for partition in data.to_delayed()]
         while len(parts) > 1:
             starts = range(0, len(parts), _FAN_IN)
-            parts = [_dask.delayed(_merge)(parts[i : i + _FAN_IN], condense) for i in starts]
-        return pd.DataFrame(parts[0].compute())
+            parts = [_dask.delayed(_merge)(parts[i : i + _FAN_IN]) for i in starts]
+        return list(parts[0].compute())
 
     def chi2(
         self,
@@ -82,9 +106,7 @@ class DaskDataFrameAccessor:
         2.6972
         """
         keys = [row, col, *as_list(by), *as_list(strata)]
-        tally = partial(tallies.count_rows, keys=keys, counts=counts)
-        condense = partial(tallies.count_rows, keys=keys, counts=tallies.ROWS)
-        long = self._reduce([*keys, counts], tally, condense)
+        (long,) = self._reduce([*keys, counts], partial(_counted, keys=keys, counts=counts))
         return chi2_of_columns(
             long,
             row,
@@ -96,6 +118,7 @@ class DaskDataFrameAccessor:
             prior=prior,
             method=method,
             margins=False if counts is None else None,
+            source=self._empty if counts is None else None,
         )
 
     def ttest(
@@ -103,6 +126,7 @@ class DaskDataFrameAccessor:
         value: Hashable,
         group: Hashable = None,
         *,
+        subject: Hashable = None,
         paired_with: Hashable = None,
         mu: float = 0,
         by: Hashable | Sequence[Hashable] = None,
@@ -120,14 +144,17 @@ class DaskDataFrameAccessor:
         >>> dd.from_pandas(data, npartitions=3).bf.ttest("gain").evidence()
         'positive for H1'
         """
+        means = Means(Side.named(alternative), prior, mu, equal_var)
         test = TTest(
-            value, group, paired_with, as_list(by), levels, mu, equal_var, alternative, prior
+            value=value,
+            group=group,
+            subject=subject,
+            paired_with=paired_with,
+            by=as_list(by),
+            levels=levels,
+            means=means,
         )
-        pooled = self._reduce(
-            [value, paired_with, *test.keys],
-            partial(tallies.moments_of_rows, test=test),
-            partial(tallies.merge_moments, keys=test.keys),
-        )
+        (pooled,) = self._reduce([value, paired_with, *test.keys], partial(_measured, test=test))
         return test.finish(pooled, *tallies.stored_moments(pooled))
 
     def add(
@@ -137,13 +164,18 @@ class DaskDataFrameAccessor:
         z: Source = None,
         f: Source = None,
         chi2: Source = None,
+        r: Source = None,
         estimate: Source = None,
         se: Source = None,
+        ci: Sequence[Source] | None = None,
+        level: float = 0.95,
+        ratio: bool | None = None,
         df: Source = None,
         df_num: Source = None,
         df_denom: Source = None,
         n: Source = None,
         n2: Source = None,
+        epsilon: Source = None,
         prior: Prior | None = None,
         alternative: Alternative | None = None,
         scale: GradingName = "kass-raftery",
@@ -161,11 +193,20 @@ class DaskDataFrameAccessor:
         >>> list(data.bf.add(z="z", n=500, columns=["log_bf10"]).columns)
         ['z', 'log_bf10']
         """
-        sources = {"t": t, "z": z, "f": f, "chi2": chi2, "estimate": estimate, "se": se}
-        sources |= {"df": df, "df_num": df_num, "df_denom": df_denom, "n": n, "n2": n2}
-        addition = Addition(sources, None, prior, alternative, scale, columns)
-        addition.check_by_row(self._data._meta)
-        return self._data.map_partitions(addition, meta=addition(self._data._meta))
+        sources: dict[str, Any] = {"t": t, "z": z, "f": f, "chi2": chi2, "r": r, "epsilon": epsilon}
+        sources |= {"estimate": estimate, "se": se, "ci": ci, "n": n, "n2": n2}
+        sources |= {"df": df, "df_num": df_num, "df_denom": df_denom}
+        addition = Addition(
+            sources=sources,
+            prior=prior,
+            alternative=alternative,
+            ratio=ratio,
+            level=level,
+            scale=scale,
+            columns=columns,
+        )
+        addition.check_by_row(self._empty)
+        return self._data.map_partitions(addition.of_partition, meta=addition(self._empty))
 
 
 require("dask.dataframe.extensions", "dask").register_dataframe_accessor("bf")(

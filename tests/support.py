@@ -138,3 +138,8 @@ def jzs_over_effects(t, n, alternative):
 
     signs = {"greater": [1], "less": [-1], "two-sided": [1, -1]}[alternative]
     return special.logsumexp([side(sign) for sign in signs]) + np.log(2 / len(signs))
+
+
+def from_r(name, **options):
+    """A data set, or the output of a function, as R wrote it."""
+    return pd.read_csv(ROOT / "tests" / "data" / "r" / f"{name}.csv", **options)

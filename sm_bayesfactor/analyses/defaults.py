@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.numerics.arrays import Numbers
+from sm_bayesfactor.core.priors.beta import StretchedBeta
 from sm_bayesfactor.core.priors.fixed import Dirichlet, EffectSize, GPrior
 
 
@@ -42,3 +44,17 @@ def cells_prior(prior: Prior | None, c: Any, outside: Numbers = 1.0) -> Prior:
     rms = np.sqrt(np.minimum(1, 4 * np.where(outside > 0, outside, np.nan)) / 3)
     known = np.unique(rms[~np.isnan(rms)])
     return EffectSize(rms if len(known) > 1 else np.append(known, 3**-0.5)[0])
+
+
+def correlation_prior(prior: Prior | None, kappa: Any) -> Prior:
+    _not_both("kappa", kappa, prior)
+    return StretchedBeta(1.0 if kappa is None else kappa) if prior is None else prior
+
+
+def is_directional(side: Side, prior: Prior | None) -> bool:
+    """Whether BF10 would change if the effect changed its sign."""
+    if not isinstance(prior, Prior) or prior.symmetric:
+        return bool(side)
+    values = prior.parameters()
+    centre = values.get("mean", values.get("loc", values.get("lower", 1) + values.get("upper", 0)))
+    return bool(side or np.any(centre))

@@ -1,117 +1,167 @@
-"""t tests on columns of measurements, for one group of rows or for many."""
+"""t tests from the moments of samples, however those were come by."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses.defaults import effect_prior
-from sm_bayesfactor.analyses.reasons import details_of, first_reason, only
-from sm_bayesfactor.analyses.statistics import TWO_SAMPLE_UNIT
-from sm_bayesfactor.core.base import SIDES, Prior
-from sm_bayesfactor.core.likelihoods.statistics import T
-from sm_bayesfactor.core.numerics.arrays import Floats, Ints, check_choice
-from sm_bayesfactor.core.summaries.samples import Moments, one_sample, two_samples
-from sm_bayesfactor.core.summaries.tables import total
-from sm_bayesfactor.display.wording import Wording, compared, dropped_note, listing
-from sm_bayesfactor.readers.columns import exact_names, measurements
-from sm_bayesfactor.readers.labels import categories, groups
+from sm_bayesfactor.analyses.reasons import first_reason, unless, with_reasons
+from sm_bayesfactor.analyses.statistics import TWO_SAMPLES
+from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.densities import Unit
+from sm_bayesfactor.core.hypotheses import Alternative, Claims, Side
+from sm_bayesfactor.core.likelihoods.estimate import Estimate
+from sm_bayesfactor.core.likelihoods.signed import T
+from sm_bayesfactor.core.numerics.arrays import refuse
+from sm_bayesfactor.core.record import Details, Record, Wording
+from sm_bayesfactor.core.summaries.samples import Contrast, Moments, one_sample, two_samples
+from sm_bayesfactor.readers.numbers import Numeric
+from sm_bayesfactor.readers.statistics import read_inputs
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 
-_CONSTANT = "the data are constant, so t is undefined"
+CONSTANT = "the data are constant, so t is undefined"
+FEW = "a sample has fewer than two values"
+_DIFFERENCE = Unit("the difference in means", measure="difference in means")
+_RATIO = Unit("the ratio of means", ratio=True, measure="ratio")
 
 
 @dataclass(frozen=True)
-class TTest:
-    """A requested test. It takes moments from rows, and finishes from moments."""
+class Means:
+    """The choices of a t test. With 0-d moments there is one test, and a reason is an error."""
 
-    value: Hashable
-    group: Hashable
-    paired_with: Hashable
-    by: list[Hashable]
-    levels: Sequence[Hashable] | None
-    mu: float
-    equal_var: bool
-    alternative: str
+    side: Side
     prior: Prior | None
+    mu: float = 0.0
+    equal_var: bool = False
+    #: Whether the effect of two samples is the ratio of their means.
+    ratio: bool = False
 
     def __post_init__(self) -> None:
-        check_choice("alternative", self.alternative, SIDES)
-        if self.group is not None and self.paired_with is not None:
-            raise ValueError("Give group= for two samples or paired_with= for pairs, not both.")
-        if self.levels is not None and self.group is None:
+        if np.ndim(self.mu) or not np.isfinite(self.mu):
             raise ValueError(
-                "levels= chooses two labels of a column. Name that column with group=."
+                f"mu must be one finite number; got {self.mu}. For an interval as H0, call "
+                "interval_null() on the result."
             )
-        if not np.isfinite(self.mu):
-            raise ValueError(f"mu must be a finite number; got {self.mu}.")
 
-    @property
-    def keys(self) -> list[Hashable]:
-        """The columns that tell samples apart."""
-        return self.by + ([] if self.group is None else [self.group])
+    def _record(
+        self,
+        found: Contrast,
+        own: Estimate,
+        details: Details,
+        wording: Wording,
+        reasons: Any,
+        index: pd.Index | None,
+    ) -> Record:
+        t, df, n, d = (unless(v, reasons) for v in (found.t, found.df, found.n, found.cohen_d))
+        own = own.changed(value=unless(own.value, reasons), df=df)
+        observations = n if details.n1 is None or details.n2 is None else details.n1 + details.n2
+        test = T(t, df, n, observations, side=self.side, own=own, of_means=not self.ratio)
+        details = replace(
+            details,
+            estimate=own.unit.shown(own.value),
+            std_error=unless(own.std_error, reasons),
+            columns={"cohen_d": d, **details.columns},
+        )
+        prior = effect_prior(self.prior)
+        return Record.of(test, prior, wording, index, with_reasons(details, reasons))
 
-    def moments_of_rows(self, data: pd.DataFrame) -> Moments:
-        exact_names(data, [self.value, self.paired_with, *self.keys])
-        values = measurements(data, self.value)
-        others = 0.0 if self.paired_with is None else measurements(data, self.paired_with)
-        return Moments.of_values(values - others, np.maximum(np.abs(values), np.abs(others)))
-
-    def run(self, data: pd.DataFrame) -> BayesFactor:
-        return self.finish(data, self.moments_of_rows(data), np.ones(len(data)))
-
-    def _arms(self, keys: pd.DataFrame) -> tuple[Ints, list[Any]]:
-        """0 and 1 for the two samples, -1 for a missing label, 2 for others; the two labels."""
-        codes, found = categories(keys, self.group)
-        labels = found.tolist()
-        chosen = labels if self.levels is None else list(self.levels)
-        if len(set(chosen)) != 2 or len(chosen) != 2 or not set(chosen) <= set(labels):
-            raise ValueError(
-                f"A t test compares two groups, and column {self.group!r} has {len(labels)}: "
-                f"{listing(map(repr, labels))}. Choose two with levels=(first, second)."
-            )
-        arms = [chosen.index(label) if label in chosen else 2 for label in labels]
-        return np.array([*arms, -1])[codes], chosen
-
-    def _wording(self, labels: list[Any], dropped: Floats) -> Wording:
-        mu, unit = f"{self.mu:.12g}", ""
-        name, first, second = "one-sample t", f"the mean of {self.value}", mu
-        if labels:
-            name, unit = "Student t" if self.equal_var else "Welch t", TWO_SAMPLE_UNIT
-            first += f" for {self.group} = {labels[0]}"
-            second = f"that for {self.group} = {labels[1]}"
-        elif self.paired_with is not None:
-            name, second, unit = "paired t", f"that of {self.paired_with}", "pairs"
-        if unit and self.mu:
-            second += f" plus {mu}"
-        words = compared(first, second, self.alternative, "equals")
-        return Wording(name, *words, unit, dropped_note(dropped))
-
-    def finish(self, keys: pd.DataFrame, moments: Moments, rows: Floats) -> BayesFactor:
-        """`moments` summarises, for each row of `keys`, that many `rows` of the data."""
-        owner, index = groups(keys, self.by)
-        arm, labels = (0 * owner, []) if self.group is None else self._arms(keys)
-        size = 1 if index is None else len(index)
-        used = (owner >= 0) & (arm >= 0) & (arm < 2)
-        lost = np.where(used, rows - moments.n, rows * (arm < 2))
-        pooled = moments.take(used).pool(2 * owner[used] + arm[used], 2 * size)
-        first, second = pooled.take(slice(0, None, 2)), pooled.take(slice(1, None, 2))
-        sizes: dict[str, Floats] = {}
+    def of_one(
+        self,
+        sample: Moments,
+        claims: Claims,
+        index: pd.Index | None,
+        *,
+        paired: bool,
+        **columns: Any,
+    ) -> Record:
+        """One sample, or the differences within pairs."""
         with np.errstate(all="ignore"):
-            if labels:
-                found = two_samples(first, second, self.mu, equal_var=self.equal_var)
-                least = np.minimum(first.n, second.n)
-                few = (least < 1) | (found.df < 1) if self.equal_var else least < 2
-                constant = first.constant & second.constant
-                sizes = {"n1": first.n, "n2": second.n}
-            else:
-                found, few, constant = one_sample(first, self.mu), first.n < 2, first.constant
-        reasons = first_reason({"a sample has fewer than two values": few, _CONSTANT: constant})
-        t, df, n, difference, d = (only(values, reasons, index) for values in found)
-        sizes["n_dropped"] = total(owner + 1, lost, size + 1)[1:]
-        whole = {key: values.astype(np.int64) for key, values in sizes.items()}
-        details = {"estimate": difference, "cohen_d": d, **details_of(whole, reasons, index)}
-        test, wording = T(t, df, n, self.alternative), self._wording(labels, lost)
-        return BayesFactor._of(test, effect_prior(self.prior), wording, index, **details)
+            found = one_sample(sample, self.mu)
+        reasons = first_reason({FEW: sample.n < 2, CONSTANT: sample.constant})
+        unit = _DIFFERENCE if paired else Unit("the mean")
+        own = Estimate(found.estimate, found.std_error, found.df, unit, self.mu)
+        wording = (
+            Wording("paired t", *claims, "pairs") if paired else Wording("one-sample t", *claims)
+        )
+        details = Details(observations=sample.n, columns=columns)
+        return self._record(found, own, details, wording, reasons, index)
+
+    def of_two(
+        self,
+        first: Moments,
+        second: Moments,
+        claims: Claims,
+        index: pd.Index | None,
+        **columns: Any,
+    ) -> Record:
+        with np.errstate(all="ignore"):
+            found = two_samples(first, second, self.mu, equal_var=self.equal_var)
+            own = Estimate(found.estimate, found.std_error, found.df, _DIFFERENCE, self.mu)
+            if self.ratio:
+                variances = (arm.variance / (arm.n * arm.mean**2) for arm in (first, second))
+                own = Estimate(
+                    np.log(first.mean / second.mean), np.sqrt(sum(variances)), found.df, _RATIO
+                )
+        least = np.minimum(first.n, second.n)
+        reasons = first_reason({
+            FEW: (least < 1) | (found.df < 1) if self.equal_var else least < 2,
+            CONSTANT: first.constant & second.constant,
+            "a ratio needs two means above "
+            "0": self.ratio & (np.minimum(first.mean, second.mean) <= 0),
+        })  # fmt: skip
+        wording = Wording("Student t" if self.equal_var else "Welch t", *claims, TWO_SAMPLES)
+        n1, n2 = (
+            arm.n if np.isnan(arm.n).any() else arm.n.astype(np.int64) for arm in (first, second)
+        )
+        details = Details(n1=n1, n2=n2, columns=columns)
+        return self._record(found, own, details, wording, reasons, index)
+
+
+def bf_from_means(
+    mean1: Numeric,
+    sd1: Numeric,
+    n1: Numeric,
+    mean2: Numeric,
+    sd2: Numeric,
+    n2: Numeric,
+    *,
+    equal_var: bool = False,
+    prior: Prior | None = None,
+    alternative: Alternative = "two-sided",
+) -> BayesFactor:
+    """A two-sample t test from each group's mean, standard deviation and size.
+
+    Parameters
+    ----------
+    mean1, sd1, n1, mean2, sd2, n2 : number, array or Series
+        The effect is the first mean less the second. The SDs have n - 1 as their divisor.
+    equal_var : bool, default False
+        Student's statistic in place of Welch's.
+    prior : Prior, default GPrior(1)
+        An informed prior must say whether it is `standardized`.
+    alternative : {"two-sided", "greater", "less"}
+
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Rouder and others (2009), Bayesian t tests for accepting and rejecting the null hypothesis.
+
+    Examples
+    --------
+    >>> result = smbf.bf_from_means(13.6, 9.8, 32, 17.1, 8, 33, equal_var=True, prior=smbf.JZS())
+    >>> round(result.interval_null(lower=2, standardized=False).bf10, 1)
+    76.2
+    """
+    side = Side.named(alternative)
+    x, index = read_inputs(mean1=mean1, sd1=sd1, n1=n1, mean2=mean2, sd2=sd2, n2=n2)
+    for name in ("n1", "n2"):
+        refuse(x[name] % 1 > 0, x[name], f"{name} must be a whole number", index)
+    values = np.broadcast_arrays(*x.values())
+    first, second = Moments.of_summary(*values[:3]), Moments.of_summary(*values[3:])
+    claims = side.claims("the first group's mean", "the second's", "equals")
+    return BayesFactor(Means(side, prior, equal_var=equal_var).of_two(first, second, claims, index))

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses.statistics import bf_from_binomial
-from sm_bayesfactor.core.base import Alternative
-from sm_bayesfactor.core.likelihoods.binomial import Beta
+from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.hypotheses import Alternative
 from sm_bayesfactor.core.numerics.arrays import refuse
-from sm_bayesfactor.display.wording import dropped_note
+from sm_bayesfactor.core.phrases import dropped_note
+from sm_bayesfactor.core.record import Details
 from sm_bayesfactor.readers.numbers import parse_numbers
 from sm_bayesfactor.results.binomial import BinomialBayesFactor
 
@@ -36,19 +37,20 @@ def _observed(series: pd.Series) -> pd.Series:
 
 
 def binomial(
-    series: pd.Series, p: float, prior: Beta, alternative: Alternative
+    series: pd.Series, p: float, prior: Prior, alternative: Alternative
 ) -> BinomialBayesFactor:
     outcomes = _observed(series)
     result = bf_from_binomial(
         outcomes.sum(), len(outcomes), p, prior=prior, alternative=alternative
     )
     dropped = len(series) - len(outcomes)
-    wording = replace(result._wording, notes=dropped_note(dropped))
-    return replace(result, _wording=wording, _details={"n_dropped": dropped})
+    wording = replace(result.record.wording, notes=dropped_note(dropped))
+    details = Details(columns={"n_dropped": dropped})
+    return BinomialBayesFactor(replace(result.record, wording=wording, details=details))
 
 
 def sequential(
-    series: pd.Series, p: float, prior: Beta, alternative: Alternative
+    series: pd.Series, p: float, prior: Prior, alternative: Alternative
 ) -> BinomialBayesFactor:
     """One test after each outcome, labelled like the Series."""
     outcomes = _observed(series)

@@ -1,28 +1,38 @@
 """Tests that cannot be made: an error for a single one, NaN and a reason among many."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sm_bayesfactor.core.record import Details
+
 
 def first_reason(conditions: dict[str, Any]) -> Any:
     """For each test, the first text whose condition holds, or ""."""
-    codes = np.select(list(conditions.values()), range(1, len(conditions) + 1), 0)
+    codes = np.select(
+        [np.asarray(held) for held in conditions.values()], range(1, len(conditions) + 1), 0
+    )
     return np.array(["", *conditions], dtype=object)[codes]
 
 
+def unless(values: Any, reasons: Any) -> Any:
+    """The values, with NaN where there is a reason. For a single test, a reason is an error."""
+    if not np.ndim(reasons) and reasons:
+        raise ValueError(f"No test is possible: {reasons}.")
+    return np.where(reasons == "", values, np.nan)
+
+
+def with_reasons(details: Details, reasons: Any) -> Details:
+    return replace(details, reason=reasons) if np.ndim(reasons) else details
+
+
 def only(values: Any, reasons: Any, index: pd.Index | None) -> Any:
-    """The values, with NaN where there is a reason. Without an index, one value or an error."""
-    if index is not None:
-        return np.where(reasons == "", values, np.nan)
-    if reasons[0]:
-        raise ValueError(f"No test is possible: {reasons[0]}.")
-    return values[0]
+    """`unless`, for arrays that hold a single test when there is no index."""
+    return unless(values[0], reasons[0]) if index is None else unless(values, reasons)
 
 
-def details_of(columns: dict[str, Any], reasons: Any, index: pd.Index | None) -> dict[str, Any]:
-    """A result's further columns, with the reasons. Without an index, the one test's values."""
-    if index is None:
-        return {name: values[0] for name, values in columns.items()}
-    return {**columns, "reason": reasons}
+def details_of(details: Details, reasons: Any, index: pd.Index | None) -> Details:
+    """With the reasons. Without an index, the one test's values."""
+    return details.row((1,), 0) if index is None else replace(details, reason=reasons)

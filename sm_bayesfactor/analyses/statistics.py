@@ -5,41 +5,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.defaults import cells_prior, effect_prior, joint_prior
-from sm_bayesfactor.core.base import SIDES, Alternative, Prior
-from sm_bayesfactor.core.likelihoods.binomial import Beta, Binomial, check_trials
-from sm_bayesfactor.core.likelihoods.correlation import Correlation, StretchedBeta
+from sm_bayesfactor.analyses.defaults import (
+    cells_prior,
+    correlation_prior,
+    effect_prior,
+    joint_prior,
+)
+from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.hypotheses import Alternative, Side
+from sm_bayesfactor.core.likelihoods.binomial import Binomial, check_trials
+from sm_bayesfactor.core.likelihoods.correlation import Correlation
 from sm_bayesfactor.core.likelihoods.p_value import PValue
-from sm_bayesfactor.core.likelihoods.statistics import CountsChi2, F, T, Z
-from sm_bayesfactor.core.numerics.arrays import LARGEST, Floats, check_choice, refuse
+from sm_bayesfactor.core.likelihoods.signed import T, Z
+from sm_bayesfactor.core.likelihoods.statistics import W_OF_COUNTS, Chi2, F
+from sm_bayesfactor.core.numerics.arrays import Floats, refuse
 from sm_bayesfactor.core.priors.fixed import EmpiricalBayes
+from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.summaries.samples import effective_n
-from sm_bayesfactor.display.wording import Wording, compared
-from sm_bayesfactor.readers.numbers import Numeric, align
+from sm_bayesfactor.readers.numbers import Numeric
+from sm_bayesfactor.readers.statistics import read_inputs
 from sm_bayesfactor.results.bayes_factor import BayesFactor
-from sm_bayesfactor.results.binomial import BinomialBayesFactor
+from sm_bayesfactor.results.binomial import Beta, BinomialBayesFactor
 
 UNIFORM = Beta(1, 1)
-TWO_SAMPLE_UNIT = "the two groups as n1 n2 / (n1 + n2)"
-_NO_EFFECT = "there is no effect", "there is an effect"
-_PARAMETERS = ("c", "tau_star", "kappa")
-
-
-def _read(**inputs: Any) -> tuple[dict[str, Any], pd.Index | None]:
-    """Align the inputs, and check that each is finite and that sizes are above 0."""
-    optional = ("n2", *_PARAMETERS)
-    given = {name: v for name, v in inputs.items() if v is not None or name not in optional}
-    arrays, index = align(**given)
-    for name, values in zip(given, arrays, strict=True):
-        refuse(np.abs(values) > LARGEST, values, f"{name} must be finite", index)
-        if name in ("n", "n2") or name.startswith("df"):
-            refuse(values <= 0, values, f"{name} must be above 0", index)
-        elif name in _PARAMETERS:
-            limit = "at least 0" if name == "c" else "above 0"
-            refuse(
-                values < 0 if name == "c" else values <= 0, values, f"{name} must be {limit}", index
-            )
-    return dict.fromkeys(inputs) | dict(zip(given, arrays, strict=True)), index
+TWO_SAMPLES = "the two groups as n1 n2 / (n1 + n2)"
+NO_EFFECT = "there is no effect", "there is an effect"
 
 
 def _not_negative(values: Floats, symbol: str, index: pd.Index | None) -> None:
@@ -47,13 +37,19 @@ def _not_negative(values: Floats, symbol: str, index: pd.Index | None) -> None:
     refuse(values < 0, values, message, index)
 
 
-def _signed(name: str, x: dict[str, Any], alternative: str) -> tuple[Floats, Wording]:
-    """The n and the wording of a t or z test."""
-    check_choice("alternative", alternative, SIDES)
+def check_two_sample_df(df: Floats, total: Floats, index: pd.Index | None) -> None:
+    """Welch's degrees of freedom may be rounded up."""
+    message = "df is more than two samples of sizes n and n2 have, n + n2 - 2. Check all three"
+    refuse(df > total - 2 + 0.5, df, message, index)
+
+
+def _samples(name: str, x: dict[str, Any], side: Side) -> tuple[Floats, Wording, Details]:
+    """The n, the wording and the sizes of a t or z test."""
     if x["n2"] is None:
-        return x["n"], Wording(name, *compared("the effect", "0", alternative))
-    words = compared("the difference between the groups", "0", alternative)
-    return effective_n(x["n"], x["n2"]), Wording(name, *words, TWO_SAMPLE_UNIT)
+        return x["n"], Wording(name, *side.claims("the effect", "0")), Details()
+    claims = side.claims("the first group's mean", "the second's", "equals")
+    sizes = Details(n1=x["n"], n2=x["n2"])
+    return effective_n(x["n"], x["n2"]), Wording(name, *claims, TWO_SAMPLES), sizes
 
 
 def bf_from_chi2(
@@ -76,16 +72,24 @@ def bf_from_chi2(
         The default suits count tables. For a model's Wald or likelihood-ratio statistic, give
         ``EffectSize(1)``.
 
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
+
     Examples
     --------
     >>> round(smbf.bf_from_chi2(12.65, 6, n=707, c=636).two_log_bf10, 2)
     2.17
     """
-    x, index = _read(statistic=statistic, df=df, n=n, c=c)
+    x, index = read_inputs(statistic=statistic, df=df, n=n, c=c)
     _not_negative(x["statistic"], "A chi-squared statistic", index)
-    test = CountsChi2(x["statistic"], x["df"], x["n"])
+    test = Chi2(x["statistic"], x["df"], x["n"], W_OF_COUNTS)
     chosen = cells_prior(prior, x["c"])
-    return BayesFactor._of(test, chosen, Wording("chi2", *_NO_EFFECT), index)
+    return BayesFactor(Record.of(test, chosen, Wording("chi2", *NO_EFFECT), index))
 
 
 def bf_from_f(
@@ -107,16 +111,26 @@ def bf_from_f(
         Short for ``prior=GPrior(tau_star)``.
     prior : Prior, default EffectSize(1)
 
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
+
     Examples
     --------
     >>> smbf.bf_from_f(9.0, 2, 57, n=60).evidence()
     'strong for H1'
     """
-    x, index = _read(statistic=statistic, df_num=df_num, df_denom=df_denom, n=n, tau_star=tau_star)
+    x, index = read_inputs(
+        statistic=statistic, df_num=df_num, df_denom=df_denom, n=n, tau_star=tau_star
+    )
     _not_negative(x["statistic"], "An F statistic", index)
     test = F(x["statistic"], x["df_num"], x["df_denom"], x["n"])
     chosen = joint_prior(prior, x["tau_star"])
-    return BayesFactor._of(test, chosen, Wording("F", *_NO_EFFECT), index)
+    return BayesFactor(Record.of(test, chosen, Wording("F", *NO_EFFECT), index))
 
 
 def bf_from_t(
@@ -139,17 +153,31 @@ def bf_from_t(
     alternative : {"two-sided", "greater", "less"}
         The sign that H1 gives the effect.
     prior : Prior, default GPrior(1)
-        ``JZS()`` gives the result of JASP, R BayesFactor and pingouin.
+        ``JZS()`` gives the result of JASP, R BayesFactor and pingouin. An informed prior is on
+        Cohen's d.
+
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
+    Rouder and others (2009), Bayesian t tests for accepting and rejecting the null hypothesis.
 
     Examples
     --------
     >>> round(smbf.bf_from_t(0.5, 19, n=20, alternative="greater", prior=smbf.JZS()).bf10, 4)
     0.3535
     """
-    x, index = _read(statistic=statistic, df=df, n=n, n2=n2)
-    size, wording = _signed("t", x, alternative)
-    test = T(x["statistic"], x["df"], size, alternative)
-    return BayesFactor._of(test, effect_prior(prior), wording, index)
+    x, index = read_inputs(statistic=statistic, df=df, n=n, n2=n2)
+    side = Side.named(alternative)
+    size, wording, details = _samples("t", x, side)
+    total = None if n2 is None else x["n"] + x["n2"]
+    if total is not None:
+        check_two_sample_df(x["df"], total, index)
+    test = T(x["statistic"], x["df"], size, total, side=side)
+    return BayesFactor(Record.of(test, effect_prior(prior), wording, index, details))
 
 
 def bf_from_z(
@@ -162,20 +190,33 @@ def bf_from_z(
 ) -> BayesFactor:
     """The Bayes factor of a z statistic. The parameters are those of `bf_from_t`.
 
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
+
     Examples
     --------
     >>> round(smbf.bf_from_z(1.96, n=10_000).bf01, 1)
     14.7
     """
-    x, index = _read(statistic=statistic, n=n, n2=n2)
-    size, wording = _signed("z", x, alternative)
-    return BayesFactor._of(
-        Z(x["statistic"], size, alternative), effect_prior(prior), wording, index
-    )
+    x, index = read_inputs(statistic=statistic, n=n, n2=n2)
+    side = Side.named(alternative)
+    size, wording, details = _samples("z", x, side)
+    test = Z(x["statistic"], size, side=side)
+    return BayesFactor(Record.of(test, effect_prior(prior), wording, index, details))
 
 
 def bf_from_r(
-    r: Numeric, n: Numeric, *, kappa: Numeric = 1, alternative: Alternative = "two-sided"
+    r: Numeric,
+    n: Numeric,
+    *,
+    kappa: Numeric | None = None,
+    alternative: Alternative = "two-sided",
+    prior: Prior | None = None,
 ) -> BayesFactor:
     """The exact Bayes factor of a Pearson correlation.
 
@@ -187,19 +228,29 @@ def bf_from_r(
         The width of the prior: (rho + 1) / 2 is Beta(1 / kappa, 1 / kappa). 1 is uniform, as in
         JASP and pingouin. R BayesFactor uses 1/3.
     alternative : {"two-sided", "greater", "less"}
+    prior : Prior, optional
+        In place of `kappa`: an informed prior on the correlation, such as ``Normal(0.3, 0.1)``.
+
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Ly, Verhagen and Wagenmakers (2016), Harold Jeffreys's default Bayes factor hypothesis tests.
 
     Examples
     --------
     >>> round(smbf.bf_from_r(-0.85, 60, alternative="greater").bf10, 6)
     0.019965
     """
-    check_choice("alternative", alternative, SIDES)
-    x, index = _read(r=r, n=n, kappa=kappa)
+    side = Side.named(alternative)
+    x, index = read_inputs(r=r, n=n, kappa=kappa)
     refuse(np.abs(x["r"]) >= 1, x["r"], "r must lie strictly between -1 and 1", index)
     refuse(x["n"] < 3, x["n"], "n must be at least 3", index)
-    wording = Wording("correlation", *compared("the correlation", "0", alternative))
-    test = Correlation(x["r"], x["n"], alternative)
-    return BayesFactor._of(test, StretchedBeta(x["kappa"]), wording, index)
+    wording = Wording("correlation", *side.claims("the correlation", "0"))
+    test = Correlation(x["r"], x["n"], side)
+    return BayesFactor(Record.of(test, correlation_prior(prior, x["kappa"]), wording, index))
 
 
 def bf_from_binomial(
@@ -207,7 +258,7 @@ def bf_from_binomial(
     n: Numeric,
     p: Numeric = 0.5,
     *,
-    prior: Beta = UNIFORM,
+    prior: Prior = UNIFORM,
     alternative: Alternative = "two-sided",
 ) -> BinomialBayesFactor:
     """The exact Bayes factor of a count of successes.
@@ -218,31 +269,40 @@ def bf_from_binomial(
         The count, and the number of trials.
     p : number, array or Series, default 0.5
         The probability of success under H0, strictly between 0 and 1.
-    prior : Beta, default Beta(1, 1)
+    prior : Prior, default Beta(1, 1)
         Its distribution under H1. A one-sided H1 keeps the part on its side of `p`.
     alternative : {"two-sided", "greater", "less"}
+
+    Returns
+    -------
+    BinomialBayesFactor
+
+    References
+    ----------
+    Rastogi and Verma, Bayes factor: A calculus of Evidence.
 
     Examples
     --------
     >>> round(smbf.bf_from_binomial(60_000, 100_000).log_bf10, 3)
     2008.0
     """
-    check_choice("alternative", alternative, SIDES)
-    x, index = _read(successes=successes, n=n, p=p)
+    side = Side.named(alternative)
+    x, index = read_inputs(successes=successes, n=n, p=p)
     check_trials(x["successes"], x["n"], index)
     refuse((x["p"] <= 0) | (x["p"] >= 1), x["p"], "p must lie strictly between 0 and 1", index)
     null = "p" if x["p"].ndim else f"{x['p']:g}"
-    wording = Wording("binomial", *compared("the probability of success", null, alternative))
-    test = Binomial(x["successes"], x["n"], x["p"], alternative)
-    return BinomialBayesFactor._of(test, prior, wording, index)
+    wording = Wording("binomial", *side.claims("the probability of success", null))
+    test = Binomial(x["successes"], x["n"], x["p"], side)
+    return BinomialBayesFactor(Record.of(test, prior, wording, index))
 
 
 def bf_bound(
     p_value: Numeric, *, df_num: Numeric = 1, df_denom: Numeric | None = None
 ) -> BayesFactor:
-    """The largest BF10 that a p-value allows, under any normal prior centred on the null.
+    """The largest BF10 that a p-value allows, among normal priors centred on the null.
 
-    It needs no n. It is a bound and not a Bayes factor: it can never favour H0.
+    It needs no n. It is a bound and not a Bayes factor: it can never favour H0. Priors of other
+    families, such as `Moment`, can give more.
 
     Parameters
     ----------
@@ -251,16 +311,26 @@ def bf_bound(
     df_num, df_denom : number, array or Series
         The defaults are a z test. Give `df_num` for chi-squared, `df_denom` for t, and both for F.
 
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
+
     Examples
     --------
     >>> round(smbf.bf_bound(0.005).bf10, 1)
     11.1
     """
     degrees = {"df_num": df_num} | ({} if df_denom is None else {"df_denom": df_denom})
-    x, index = _read(p_value=p_value, **degrees)
+    x, index = read_inputs(p_value=p_value, **degrees)
     p = x["p_value"]
     message = "A p-value of 0 is rounded, and sets no bound. Give the statistic to bf_from_z, "
     refuse(p == 0, p, message + "bf_from_t, bf_from_chi2 or bf_from_f", index)
     refuse((p < 0) | (p > 1), p, "p_value must lie between 0 and 1", index)
     test = PValue(p, x["df_num"], x.get("df_denom", np.float64(np.inf)))
-    return BayesFactor._of(test, EmpiricalBayes(), Wording("p-value bound", *_NO_EFFECT), index)
+    return BayesFactor(
+        Record.of(test, EmpiricalBayes(), Wording("p-value bound", *NO_EFFECT), index)
+    )

@@ -5,19 +5,20 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.counts.observations import read_counts
-from sm_bayesfactor.analyses.means import TTest
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.summaries.samples import Moments
 from sm_bayesfactor.core.summaries.tables import pair_up, total
 from sm_bayesfactor.readers.columns import exact_names, get_column
+from sm_bayesfactor.readers.crosstabs.long import read_counts
 
 #: The column that holds how many observations a row stands for.
 ROWS = "<rows>"
+#: Whether any of a row's values is neither 0 nor 1.
+MEASURED = "<measured>"
 _MOMENTS = [f"<{name}>" for name in Moments._fields]
 
 
-def _distinct(data: pd.DataFrame, keys: list[Hashable]) -> tuple[Ints, pd.DataFrame]:
+def distinct(data: pd.DataFrame, keys: list[Hashable]) -> tuple[Ints, pd.DataFrame]:
     """The distinct rows of the key columns, missing labels included, and which each row is."""
     columns = [get_column(data, key) for key in exact_names(data, keys)]
     owner: Ints = np.zeros(len(data), dtype=np.intp)
@@ -30,26 +31,36 @@ def _distinct(data: pd.DataFrame, keys: list[Hashable]) -> tuple[Ints, pd.DataFr
 
 
 def count_rows(data: pd.DataFrame, keys: list[Hashable], counts: Hashable) -> pd.DataFrame:
-    owner, tally = _distinct(data, keys)
+    owner, tally = distinct(data, keys)
     tally[ROWS] = floats(np.bincount(owner, read_counts(data, counts, keys)))
     return tally
 
 
-def _pooled(
+def with_moments(labels: pd.DataFrame, moments: Moments, rows: Floats) -> pd.DataFrame:
+    columns = dict(zip(_MOMENTS, moments, strict=True)) | {ROWS: rows}
+    return pd.concat([labels, pd.DataFrame(columns, index=labels.index)], axis=1)
+
+
+def pooled(
     data: pd.DataFrame, keys: list[Hashable], moments: Moments, rows: Floats
 ) -> pd.DataFrame:
-    owner, tally = _distinct(data, keys)
-    columns = dict(zip(_MOMENTS, moments.pool(owner, len(tally)), strict=True))
-    return tally.assign(**columns, **{ROWS: total(owner, rows, len(tally))})
-
-
-def moments_of_rows(data: pd.DataFrame, test: TTest) -> pd.DataFrame:
-    return _pooled(data, test.keys, test.moments_of_rows(data), np.ones(len(data)))
+    """`moments` summarises, for each row of `data`, that many `rows`."""
+    owner, labels = distinct(data, keys)
+    tally = with_moments(labels, moments.pool(owner, len(labels)), total(owner, rows, len(labels)))
+    if MEASURED in data:
+        tally[MEASURED] = bool(data[MEASURED].any())
+    return tally
 
 
 def stored_moments(tally: pd.DataFrame) -> tuple[Moments, Floats]:
     return Moments(*(tally[name].to_numpy() for name in _MOMENTS)), tally[ROWS].to_numpy()
 
 
-def merge_moments(tally: pd.DataFrame, keys: list[Hashable]) -> pd.DataFrame:
-    return _pooled(tally, keys, *stored_moments(tally))
+def merged(tally: pd.DataFrame) -> pd.DataFrame:
+    """Tallies that were stacked, with one row again for each set of labels."""
+    keys: list[Hashable] = [
+        name for name in tally.columns if name not in (ROWS, MEASURED, *_MOMENTS)
+    ]
+    if _MOMENTS[0] in tally:
+        return pooled(tally, keys, *stored_moments(tally))
+    return count_rows(tally, keys, ROWS)

@@ -1,34 +1,52 @@
-"""What every test and every prior has in common, and the one place where they meet."""
+"""What every test and every prior has in common."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from sm_bayesfactor.core.numerics.arrays import LARGEST, Batch, Floats, Numbers, floats, refuse
+from sm_bayesfactor.core.densities import Density, Likelihood
+from sm_bayesfactor.core.hypotheses import Side
+from sm_bayesfactor.core.numerics.arrays import (
+    LARGEST,
+    Batch,
+    Floats,
+    Labels,
+    Numbers,
+    floats,
+    has_labels,
+    refuse,
+)
+from sm_bayesfactor.core.sampling import Sampling
 
-Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
-#: The sign that H1 gives the effect.
-SIDES: dict[str, int] = {"two-sided": 0, "greater": 1, "less": -1}
+
+@dataclass(frozen=True)
+class Notation:
+    """How a statistic is written, with {value}, its degrees of freedom {k} and {m}, and {sizes}."""
+
+    symbol: str
+    plain: str
+    apa: str = ""
+    #: APA style drops the leading zero of a number that cannot exceed 1.
+    at_most_one: bool = False
 
 
 class Test(Batch, ABC):
     """The data, reduced to what a Bayes factor needs: one test, or an array of them."""
 
-    #: The name of `value` in displays.
-    symbol: ClassVar[str]
-    #: The `Prior.family` values that make sense here, and examples for the error message.
-    families: ClassVar[tuple[str, ...]]
+    notation: ClassVar[Notation]
+    #: Priors that make sense here, for the error message.
     suitable: ClassVar[str]
 
     value: Floats
     n: Floats
-    alternative: str = "two-sided"
+    side: Side = Side.BOTH
 
     @property
-    def side(self) -> int:
-        return SIDES[self.alternative]
+    @abstractmethod
+    def families(self) -> tuple[str, ...]:
+        """The `Prior.family` values that make sense here."""
 
     @property
     def degrees(self) -> tuple[Numbers, Numbers]:
@@ -38,9 +56,59 @@ class Test(Batch, ABC):
     @abstractmethod
     def p_value(self) -> Floats: ...
 
-    @abstractmethod
-    def log_bf10_under(self, prior: Any) -> Floats:
+    @property
+    def has_formula(self) -> bool:
+        """Whether centred priors have closed forms here, and need no integral over the effect."""
+        return True
+
+    def log_bf10_under(self, prior: "Prior") -> Floats:
         """ln BF10 under a prior of one of `families`."""
+        return prior.log_bf10(self)
+
+    @property
+    def readings(self) -> tuple[bool, ...]:
+        """The values of `standardized` for which there is a likelihood, the usual one first."""
+        return ()
+
+    @property
+    def unit_must_be_said(self) -> bool:
+        """Whether users expect either reading."""
+        return False
+
+    def likelihood(self, standardized: bool) -> Likelihood:
+        """The likelihood of the effect, for one of `readings`."""
+        raise NotImplementedError
+
+    def reading(self, standardized: bool | None, what: str) -> bool:
+        """Whether `what`, such as a prior or a margin, is standardised, given what was said."""
+        if not self.readings:
+            raise TypeError(
+                f"This {self.notation.symbol} test has no likelihood of one effect, so it has no "
+                "posterior and no interval null. Use the default test and prior."
+            )
+        if standardized is None and self.unit_must_be_said:
+            raise ValueError(
+                f"Say in which unit {what} is: standardized=False for the data's own units, or "
+                "standardized=True for Cohen's d."
+            )
+        if standardized is None or standardized in self.readings:
+            return self.readings[0] if standardized is None else standardized
+        only = self.likelihood(self.readings[0]).unit.name
+        remedy = "Give n=, or leave" if standardized else "Give the estimate itself, or leave"
+        raise ValueError(
+            f"This test knows its effect only as {only}, so {what} cannot have "
+            f"standardized={standardized}. {remedy} standardized out."
+        )
+
+    def check_variable(self) -> None:
+        """Refuse a sensitivity analysis, if the test does not allow one."""
+
+    def sampling(self, prior: "Prior") -> Sampling:
+        """How the data vary from study to study."""
+        raise TypeError(
+            "calibration() covers chi-squared, F, t, z and binomial tests, where BF10 depends on "
+            "the data through one statistic of known distribution. This test is none of them."
+        )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.value, dtype=dtype)
@@ -51,7 +119,7 @@ class Test(Batch, ABC):
 
 @dataclass(frozen=True)
 class Dial:
-    """The parameter that sets how far from the null a prior reaches."""
+    """The parameter that sets how far from the null a prior reaches. Its values are settings."""
 
     name: str
     meaning: str
@@ -72,38 +140,94 @@ class Prior(Batch):
     """
 
     family: ClassVar[str]
-    dial: ClassVar[Dial]
     #: Whether the prior is chosen to suit the data, which makes BF10 an upper bound.
     is_bound: ClassVar[bool] = False
+    #: Whether it is the same on both sides of the null, so that only a statistic's size counts.
+    symmetric: ClassVar[bool] = False
+    #: For a posterior: the labels of the tests that it came from.
+    labels: Labels = None
+
+    def log_bf10(self, test: Any) -> Floats:
+        """ln BF10 of a test that has this prior's `family`. Each family names the type it takes."""
+        raise NotImplementedError
+
+    def density(self, test: Any) -> Density:
+        """The distribution of the effect, in the unit that `is_standardized` says."""
+        raise NotImplementedError
+
+    def is_standardized(self, test: Test) -> bool:
+        return test.reading(None, "the prior")
+
+    def posterior_is_standardized(self, test: Test) -> bool:
+        return self.is_standardized(test)
+
+    @property
+    def dial(self) -> Dial:
+        raise TypeError(
+            f"{self!r} has no scale to vary, so there is no sensitivity(), regions(), maximum() "
+            "or plot(). Try other priors, such as Normal(mean, sd)."
+        )
+
+    @property
+    def label(self) -> str:
+        """The name by which tables record this prior."""
+        return repr(self)
+
+    @property
+    def has_dial(self) -> bool:
+        return True
 
     @property
     def setting(self) -> Numbers:
         return floats(getattr(self, self.dial.name))
 
-    def set_to(self, values: Numbers) -> Self:
-        """This prior at other scales. They may be limits, such as 0, that a user cannot choose."""
-        return self.changed(**{self.dial.name: values})
+    def set_to(self, settings: Numbers) -> Self:
+        """This prior at other settings. They may be limits, such as 0, that users cannot choose."""
+        return self.changed(**{self.dial.name: settings})
 
-    def fitted(self, test: Test) -> "Prior":
+    def fitted(self, test: Any) -> "Prior":
         """The proper prior that this one comes to for these data."""
         return self
 
-    def varied(self, test: Test) -> "Prior":
-        """The prior whose scale a sensitivity analysis varies."""
+    def varied(self, test: Any) -> "Prior":
+        """The prior whose dial a sensitivity analysis turns."""
         return self.fitted(test)
 
-    def best_setting(self, test: Test) -> Floats | None:
-        """The scale at which BF10 is highest, where a formula gives it."""
+    def best_setting(self, test: Any) -> Floats | None:
+        """The setting at which BF10 is highest, where there is a quick way to it."""
         return None
 
-    def landmarks(self, test: Test) -> dict[str, float]:
-        """Conventional values of the scale, by name."""
+    def landmarks(self, test: Any) -> dict[str, float]:
+        """Conventional settings, by name."""
         return {}
+
+    def settings_for(self, sizes: Floats, test: Any) -> Floats | None:
+        """The settings that expect these effect sizes, where a setting is not itself a size."""
+        return None
+
+    def aligned(self, index: Labels) -> Self:
+        """A labelled posterior, in the order of the tests that it is the prior of."""
+        if self.labels is None or index is None or self.labels.equals(index):
+            return self
+        if not (has_labels(self.labels, index)):
+            raise ValueError(
+                "The prior is the posterior of tests with other labels than these. Give both "
+                "studies the same labels, each once."
+            )
+        return self.taken(self.labels.get_indexer(index), index)
+
+    def taken(self, rows: Any, index: Labels) -> Self:
+        """Some of an array of priors, for the tests with these labels."""
+        taken = self.mapped(lambda values: values[rows] if np.ndim(values) else values)
+        return taken if self.labels is None else taken.changed(labels=index)
+
+    def row(self, shape: tuple[int, ...], position: int) -> Self:
+        return super().row(shape, position).changed(labels=None)
 
     def __post_init__(self) -> None:
         """Check the parameters."""
 
-    def _check(self, name: str, floor: float, *, inclusive: bool = False) -> None:
+    def _check(self, name: str, floor: float = -np.inf, *, inclusive: bool = False) -> None:
         """Store a parameter as a float or a private array, and refuse values out of range."""
         given = getattr(self, name)
         owner = type(self).__name__
@@ -113,11 +237,12 @@ class Prior(Batch):
                 f"got {type(given).__name__}."
             )
         values = np.array(given, dtype=float)
-        inside = (values >= floor if inclusive else values > floor) & (values <= LARGEST)
-        limit = "at least" if inclusive else "above"
+        inside = (values >= floor if inclusive else values > floor) & (np.abs(values) <= LARGEST)
+        demand = f"{owner}'s {name} must be finite"
+        if floor > -np.inf:
+            demand += f" and {'at least' if inclusive else 'above'} {floor:g}"
         # In an array, NaN marks a row without a test.
-        bad = ~inside & (~np.isnan(values) | (values.ndim == 0))
-        refuse(bad, values, f"{owner}'s {name} must be finite and {limit} {floor:g}")
+        refuse(~inside & (~np.isnan(values) | (values.ndim == 0)), values, demand)
         values.flags.writeable = False
         object.__setattr__(self, name, values if values.ndim else float(values))
 
@@ -128,25 +253,3 @@ class Prior(Batch):
 
     def __hash__(self) -> int:
         return hash(repr(self))
-
-
-def evaluate(test: Test, prior: Prior) -> Floats:
-    """ln BF10, broadcast over the test and the prior."""
-    if not isinstance(prior, Prior):
-        raise TypeError(f"prior must be a prior object such as {test.suitable}; got {prior!r}.")
-    if prior.family not in test.families:
-        raise TypeError(
-            f"{prior!r} makes no sense as the prior of this {test.symbol} test. "
-            f"Use {test.suitable}."
-        )
-    if (
-        prior.shape
-        and test.shape
-        and prior.shape[-1] not in (1, test.shape[-1])
-        and test.shape[-1] > 1
-    ):
-        raise ValueError(
-            f"The prior must hold one value, or one for each of {test.shape[-1]} tests."
-        )
-    with np.errstate(all="ignore"):
-        return floats(test.log_bf10_under(prior))

@@ -20,6 +20,8 @@ class Grading:
     source: str
     log_cuts: tuple[float, ...]
     labels: tuple[str, ...]
+    #: Whether its authors state the cut points in 2 ln BF, and not as Bayes factors.
+    in_two_logs: bool = False
 
     @property
     def edges(self) -> Floats:
@@ -50,7 +52,7 @@ class Grading:
 
 _KASS_RAFTERY = (_BARE, "positive", "strong", "very strong")
 _GRADINGS = {
-    "kass-raftery": Grading("Kass & Raftery, 1995", (1, 3, 5), _KASS_RAFTERY),
+    "kass-raftery": Grading("Kass & Raftery, 1995", (1, 3, 5), _KASS_RAFTERY, in_two_logs=True),
     "kass-raftery-bf": Grading("Kass & Raftery, 1995", (log(3), log(20), log(150)), _KASS_RAFTERY),
     "jeffreys": Grading(
         "Jeffreys, 1961",

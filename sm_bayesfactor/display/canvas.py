@@ -32,12 +32,27 @@ def legend(ax: "Axes", handles: Sequence[Any], labels: Sequence[str], **placemen
         text.set(text=label, **LITERAL)
 
 
-def evidence_axis(ax: "Axes", direction: str, heights: Floats, scale: Grading) -> None:
+def _factor_ticks(
+    ticks: list[float], outermost: float, low: float, high: float
+) -> tuple[list[float], list[str]]:
+    """Ticks at the cut points and at powers of ten, labelled as Bayes factors."""
+    decade, labelled = 2 * np.log(10), {}
+    for tick in ticks:
+        if abs(tick) <= outermost:
+            factor = f"{np.exp(abs(tick) / 2):.3g}"
+            labelled[tick] = f"1/{factor}" if tick < 0 else factor
+        elif low <= (power := round(tick / decade)) * decade <= high:
+            labelled[power * decade] = f"1e{power}"
+    return list(labelled), list(labelled.values())
+
+
+def evidence_axis(ax: "Axes", direction: str, heights: Floats, grading: Grading) -> None:
     """Make "x" or "y" an axis of 2 ln BF10, with the grades shaded and named.
 
-    Far values are compressed, so that the bands stay legible beside them.
+    Far values are compressed, so that the bands stay legible beside them. The ticks show Bayes
+    factors where the grading's cut points are Bayes factors.
     """
-    edges, heights = 2 * scale.edges, heights[np.isfinite(heights)]
+    edges, heights = 2 * grading.edges, heights[np.isfinite(heights)]
     linear = edges[-1] + 4
     low, high = heights.min(initial=edges[0] - 2), heights.max(initial=edges[-1] + 2)
     crowded = direction == "x" and len(edges) > 6
@@ -54,13 +69,16 @@ def evidence_axis(ax: "Axes", direction: str, heights: Floats, scale: Grading) -
         ticks += [-30, -20, 20, 30]
     ticks = sorted(tick for tick in ticks if low <= tick <= high)
     axis = getattr(ax, f"{direction}axis")
-    axis.set_ticks(ticks, [f"{tick:.2g}" if abs(tick) < 100 else f"{tick:g}" for tick in ticks])
+    texts = [f"{tick:.2g}" if abs(tick) < 100 else f"{tick:g}" for tick in ticks]
+    if not grading.in_two_logs:
+        ticks, texts = _factor_ticks(ticks, edges[-1], low, high)
+    axis.set_ticks(ticks, texts)
     axis.set_ticks([], minor=True)
-    axis.set_label_text("2 ln BF10")
+    axis.set_label_text("2 ln BF10" if grading.in_two_logs else "BF10")
     ax.set(**{f"{direction}lim": (low, high)})
     bounds = np.r_[low, edges, high]
     shade = ax.axhspan if direction == "y" else ax.axvspan
-    bands = zip(bounds[:-1], bounds[1:], scale.grades(), grade_colours(scale, 0.4), strict=True)
+    bands = zip(bounds[:-1], bounds[1:], grading.grades(), grade_colours(grading, 0.4), strict=True)
     for start, end, grade, colour in bands:
         shade(start, end, color=colour, linewidth=0, zorder=0)
         middle = (max(start, -linear) + min(end, linear)) / 2

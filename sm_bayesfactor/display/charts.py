@@ -32,7 +32,7 @@ def plot_rows(
     name: str,
     labels: list[str],
     log_bf10: Floats,
-    scale: Grading,
+    grading: Grading,
     caption: str,
 ) -> "Axes":
     check_size(len(labels))
@@ -47,8 +47,8 @@ def plot_rows(
     for row, value in enumerate(log_bf10):
         ax.text(1.01, row, numbers.bayes_factor(value) or "no test", transform=at, va="center")
     ax.text(1.01, 1.01, "BF10", transform=ax.transAxes, va="bottom", weight="bold")
-    evidence_axis(ax, "x", 2 * log_bf10, scale)
-    ax.set_xlabel(f"2 ln BF10\n{caption}", size=9, wrap=True, **LITERAL)
+    evidence_axis(ax, "x", 2 * log_bf10, grading)
+    ax.set_xlabel(f"{ax.get_xlabel()}\n{caption}", size=9, wrap=True, **LITERAL)
     return ax
 
 
@@ -57,16 +57,16 @@ def plot_grid(
     rows: list[str],
     columns: list[str],
     log_bf10: Floats,
-    scale: Grading,
+    grading: Grading,
     caption: str,
 ) -> "Axes":
     """A heat map of the grades. Pairs without a test are grey."""
     numbered = max(len(rows), len(columns)) <= _MOST_WITH_NUMBERS
     width, height = (0.85, 0.5) if numbered else (0.22, 0.22)
     ax = axes(ax, (4.5 + width * len(columns), max(3, 1.9 + height * len(rows))))
-    colours = grade_colours(scale)
+    colours = grade_colours(grading)
     palette = require("matplotlib.colors", "plot").to_rgba_array([*colours, _BLANK])
-    ax.imshow(palette[scale.codes(log_bf10)], aspect="auto", interpolation="nearest")
+    ax.imshow(palette[grading.codes(log_bf10)], aspect="auto", interpolation="nearest")
     ax.set_yticks(range(len(rows)), rows, **LITERAL)
     ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", **LITERAL)
     if numbered:
@@ -78,5 +78,5 @@ def plot_grid(
     ax.set_xlabel(caption, size=9, wrap=True, **LITERAL)
     patch = require("matplotlib.patches", "plot").Patch
     handles = [patch(facecolor=colour, edgecolor=_BLANK) for colour in reversed(colours)]
-    legend(ax, handles, scale.grades()[::-1], loc="upper left", bbox_to_anchor=(1.01, 1))
+    legend(ax, handles, grading.grades()[::-1], loc="upper left", bbox_to_anchor=(1.01, 1))
     return ax

@@ -13,8 +13,8 @@ def _tint(colour: str, strength: float) -> str:
     return "#" + bytes(channels).hex()
 
 
-def grade_colours(scale: Grading, strongest: float = 0.55) -> list[str]:
+def grade_colours(grading: Grading, strongest: float = 0.55) -> list[str]:
     """One for each grade: orange for H0, white, blue for H1. Black text is legible on all."""
-    strengths = np.linspace(0, strongest, len(scale.labels))[1:]
+    strengths = np.linspace(0, strongest, len(grading.labels))[1:]
     for_h0, for_h1 = ([_tint(colour, s) for s in strengths] for colour in (ORANGE, BLUE))
     return [*reversed(for_h0), "#ffffff", *for_h1]

@@ -1,5 +1,8 @@
 """Users' text in LaTeX and in notebooks, where it must stay text."""
 
+import re
+import unicodedata
+
 #: Keeps a notebook from reading dollar signs as mathematics.
 NOT_MATH = 'class="tex2jax_ignore mathjax_ignore"'
 
@@ -14,10 +17,75 @@ _LATEX = {
     "\r": " ",
     **{character: "\\" + character for character in "{}#$%&_"},
 }
+#: Signs that pdflatex does not know, as mathematics.
+_MATH = {
+    "−": "-", "≤": r"\leq", "≥": r"\geq", "≠": r"\neq", "≈": r"\approx", "∞": r"\infty",
+    "√": r"\surd", "∑": r"\sum", "∈": r"\in", "→": r"\rightarrow", "←": r"\leftarrow",
+    "↔": r"\leftrightarrow", "\u2032": "'", "\u2206": r"\Delta", "\u207b": "^-", "\u207a": "^+",
+}  # fmt: skip
+#: Capitals that LaTeX has no command for, since they look like Latin ones.
+_AS_LATIN = dict(
+    zip(
+        [
+            "alpha",
+            "beta",
+            "epsilon",
+            "zeta",
+            "eta",
+            "iota",
+            "kappa",
+            "mu",
+            "nu",
+            "omicron",
+            "rho",
+            "tau",
+            "chi",
+        ],
+        "ABEZHIKMNOPTX",
+        strict=True,
+    )
+)
+#: Beyond ASCII, what pdflatex sets in its default font encoding.
+_KNOWN = re.compile(
+    "[\u00a0-\u00aa\u00ac-\u00ba\u00bc-\u00cf\u00d1-\u00dd\u00df-\u00ef\u00f1-\u00fd\u00ff"
+    "\u0131\u0141\u0142\u0152\u0153\u2013\u2014\u2018\u2019\u201c\u201d\u2020-\u2022\u2026\u2030\u20ac]"
+)
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+
+
+def _beyond_ascii(character: str) -> str:
+    if _KNOWN.match(character):
+        return character
+    if character in _MATH:
+        return rf"\ensuremath{{{_MATH[character]}}}"
+    name, parts = unicodedata.name(character, ""), unicodedata.normalize("NFKD", character)
+    base, marks = parts[0], parts[1:]
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER ([A-Z]+)", name):
+        letter = greek[2].lower().replace("lamda", "lambda")
+        if "\u03b1" <= character <= "\u03c9":
+            return "o" if letter == "omicron" else rf"\ensuremath{{\{letter}}}"
+        if "\u0391" <= character <= "\u03a9":
+            return _AS_LATIN.get(letter, rf"\ensuremath{{\{letter.title()}}}")
+    if base.isascii() and base.isalnum() and name.startswith(("SUBSCRIPT", "SUPERSCRIPT")):
+        return rf"\text{name.split()[0].lower()}{{{base}}}"
+    if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return rf"\{_ACCENTS[marks[0]]}{{{base}}}"
+    if base == " ":
+        return " "
+    # XeTeX and LuaTeX can set any character. pdflatex shows its code instead of stopping.
+    return rf"\ifdefined\Umathchar {character}\else{{}}[U+{ord(character):04X}]\fi{{}}"
 
 
 def latex(text: str, leave: str = "") -> str:
     """Escape all but the characters in `leave`, which a later step handles."""
-    escaped = text.translate({ord(key): value for key, value in _LATEX.items() if key not in leave})
+    table = {ord(key): value for key, value in _LATEX.items() if key not in leave}
+    escaped = unicodedata.normalize("NFC", text).translate(table)
+    escaped = re.sub(r"[^\x00-\x7f]", lambda found: _beyond_ascii(found[0]), escaped)
     # At the start of a row these would be read as part of the line break before it.
     return "{}" + escaped if escaped.lstrip().startswith(("[", "*")) else escaped

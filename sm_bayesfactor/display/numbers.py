@@ -2,7 +2,10 @@
 
 import math
 
-from sm_bayesfactor.core.base import Test
+import numpy as np
+
+from sm_bayesfactor.core.numerics.arrays import Floats
+from sm_bayesfactor.core.record import Record
 
 
 def bayes_factor(log_value: float) -> str:
@@ -22,6 +25,12 @@ def size(value: float) -> str:
     return f"{value:.0f}" if value >= 1e4 else f"{round(value, 2) or value:g}"
 
 
+def span(sizes: Floats) -> str:
+    """Sample sizes as one number, or as their range."""
+    known = np.ravel(sizes)[~np.isnan(np.ravel(sizes))]
+    return " to ".join(dict.fromkeys(map(size, (known.min(), known.max()) if known.size else ())))
+
+
 def general(value: float) -> str:
     """Four significant digits, and all the digits of a large count."""
     return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
@@ -31,30 +40,51 @@ def setting(value: float) -> str:
     return f"{float(f'{value:.3g}'):g}" if math.isfinite(value) else "infinity"
 
 
-def statistic(test: Test, *, apa: bool = False) -> str:
-    """One test, as "F(2, 57) = 5.00, n = 60, p = 0.00997", or in APA style."""
-    value, n, p = float(test.value), size(float(test.n)), float(test.p_value())
-    k, m = (float(df) for df in test.degrees)
-    shown = f"{value:.2f}" if abs(value) < 1e9 else f"{value:.3g}"
-    if not apa:
-        p_text = f"p = {p:.3g}" if p > 1e-300 else "p < 1e-300"
-    elif 0.001 <= p < 0.9995:
-        p_text = f"p = {p:.3f}".replace("0.", ".")
+def with_interval(lower: float, middle: float, upper: float) -> tuple[str, str, str]:
+    """An estimate and its limits, all with the decimals that show the interval's width."""
+    values = (lower, middle, upper)
+    width = min(upper - lower, 4 * max(upper - middle, middle - lower))
+    if lower > 0 and upper > 1000 * lower:  # a ratio, or a size
+        width = min(width, middle)
+    decimals = 2 - math.floor(math.log10(width * 3)) if 0 < width < math.inf else 3
+    if decimals > 9 or max(map(abs, values)) >= 1e9:
+        first, second, third = (f"{value:.4g}" for value in values)
     else:
-        p_text = "p < .001" if p < 0.001 else "p > .999"
-    if apa and test.symbol == "r":
+        first, second, third = (f"{value:z.{max(decimals, 0)}f}" for value in values)
+    return first, second, third
+
+
+def _p_value(p: float, *, apa: bool) -> str:
+    if not apa:
+        return f"p = {p:.3g}" if p > 1e-300 else "p < 1e-300"
+    if 0.001 <= p < 0.9995:
+        return f"p = {p:.3f}".replace("0.", ".")
+    return "p < .001" if p < 0.001 else "p > .999"
+
+
+def statistic(record: Record, *, apa: bool = False) -> str:
+    """One test, as "F(2, 57) = 5.00, n = 60, p = 0.00997", or in APA style."""
+    test, details = record.statistic, record.details
+    value, p, total = float(test.value), float(test.p_value()), float(record.observations)
+    shown = f"{value:.2f}" if abs(value) < 1e9 else f"{value:.3g}"
+    if apa and test.notation.at_most_one:
         shown = shown.replace("0.", ".")
-    texts = {
-        "chi2": f"χ²({size(k)}, N = {n}) = {shown}"
-        if apa
-        else f"chi2({size(k)}) = {shown}, n = {n}",
-        "F": f"F({size(k)}, {size(m)}) = {shown}, n = {n}",
-        "t": f"t({size(m)}) = {shown}, n = {n}",
-        "r": f"r({size(m)}) = {shown}, n = {n}",
-        "z": f"z = {shown}, n = {n}",
-        "successes": f"{value:.0f} successes, n = {n}",
-    }
-    if test.symbol == "p":
-        source = f"chi2({size(k)})" if math.isnan(m) else f"F({size(k)}, {size(m)})"
-        return f"p = {p:.3g} from {source}, at any n"
-    return f"{texts[test.symbol]}, {p_text}" + (" (one-sided)" if test.side else "")
+    sizes = "" if math.isnan(total) else f"n = {size(total)}"
+    if details.n1 is not None and details.n2 is not None and not math.isnan(details.n2):
+        sizes = f"n1 = {size(float(details.n1))}, n2 = {size(float(details.n2))}"
+    k, m = (size(float(df)) for df in test.degrees)
+    template = (apa and test.notation.apa) or test.notation.plain
+    text = template.format(
+        value=shown,
+        count=f"{value:.0f}",
+        k=k,
+        m=m,
+        degrees=k if m == "nan" else f"{k} and {m}",
+        sizes=sizes,
+        Sizes=f"N = {size(total)}",
+        p=f"{p:.3g}",
+    ).removesuffix(", ")
+    # The p-value is that of the point null, so it says nothing of an interval.
+    if "{p}" in template or record.interval is not None or math.isnan(p):
+        return text
+    return f"{text}, {_p_value(p, apa=apa)}" + (" (one-sided)" if test.side else "")

@@ -13,13 +13,22 @@ from sm_bayesfactor.core.summaries.tables import pair_up
 from sm_bayesfactor.readers.columns import exact_names, get_column
 
 _MOST_FRACTIONAL = 50
+_MOST_COLUMNS = 3000
+_SHORT_WORDS, _INITIALS = ("no", "ok", "on"), ({"y", "n"}, {"m", "f"})
+_BLANK_SIGNS = ("-", "--", "\u2013", "\u2014", ".", "?")
+_BLANK_WORDS = ("nr", "n/r", "na", "n/a", "n.a.", "#n/a", "nan", "null")
 _MOST_SPELLINGS = 1000  # more levels than this are identifiers, in which case matters
+
+
+def tidy(label: object) -> str:
+    """A label as it looks: spacing and the encoding of accents do not count."""
+    return unicodedata.normalize("NFC", " ".join(str(label).split()))
 
 
 def encode(column: pd.Series) -> tuple[Ints, pd.Index]:
     """Codes into the sorted labels that occur, and -1 where one is missing or blank.
 
-    Labels that look the same are the same: spacing and the encoding of accents do not count.
+    Labels that look the same are the same.
     """
     codes, found = pd.factorize(column)
     levels = pd.Index(found)
@@ -30,10 +39,41 @@ def encode(column: pd.Series) -> tuple[Ints, pd.Index]:
     if levels.dtype.kind == "O" or pd.api.types.is_string_dtype(levels.dtype):
         labels = levels.tolist()
         if any(isinstance(label, str) for label in labels):
-            texts = [unicodedata.normalize("NFC", " ".join(str(x).split())) or None for x in labels]
+            texts = [tidy(label) or None for label in labels]
             levels = levels if texts == labels else pd.Index(texts)
-    merged, tidy = pd.factorize(levels, sort=not ordered)
-    return np.append(merged, -1)[codes], pd.Index(tidy, name=column.name)
+    merged, distinct = pd.factorize(levels, sort=not ordered)
+    return np.append(merged, -1)[codes], pd.Index(distinct, name=column.name)
+
+
+def _refuse_twins(name: Hashable, texts: list[str], remedy: str) -> None:
+    """Short labels that differ in case, such as the genotypes AA and Aa, are not twins."""
+    spellings = defaultdict(list)
+    for text in texts:
+        spellings[text.rstrip(".!,;").casefold()].append(text)
+    for key, forms in spellings.items():
+        is_word = len(key) > 2 or key in _SHORT_WORDS or set(spellings) in _INITIALS
+        typed = all(form[1:] == form[1:].lower() or form.isupper() for form in forms)
+        punctuated = len({form.casefold() for form in forms}) > 1
+        if len(forms) > 1 and key and (punctuated or (is_word and typed)):
+            raise ValueError(
+                f"Column {name!r} has {forms[0]!r} and {forms[1]!r}, which differ only in letter "
+                f"case or punctuation. Unify them, as with .str.lower(). {remedy}"
+            )
+
+
+def _refuse_blanks(name: Hashable, texts: list[str], remedy: str) -> None:
+    """A dash is a level beside a plus, and NR is one among other abbreviations."""
+    for blank in [text for text in texts if text.casefold() in _BLANK_SIGNS + _BLANK_WORDS]:
+        others = [text for text in texts if text != blank]
+        if blank.casefold() in _BLANK_SIGNS:
+            missing = not any("+" in other for other in others)
+        else:
+            missing = any(not other.isupper() or other in ("YES", "NO") for other in others)
+        if others and missing:
+            raise ValueError(
+                f"Column {name!r} has {blank!r}, which may stand for a missing value. If so, read "
+                f"the file with na_values={blank!r}. {remedy}"
+            )
 
 
 def categories(data: pd.DataFrame, name: Hashable) -> tuple[Ints, pd.Index]:
@@ -52,16 +92,10 @@ def categories(data: pd.DataFrame, name: Hashable) -> tuple[Ints, pd.Index]:
             f"Column {name!r} has {len(levels)} values with fractions, past the limit of "
             f"{_MOST_FRACTIONAL}, so it looks like a measurement. Bin it with pd.cut. {remedy}"
         )
-    spellings = defaultdict(list)
-    for label in levels if len(levels) <= _MOST_SPELLINGS else ():
-        if isinstance(label, str) and len(label) > 2:
-            spellings[label.casefold()].append(label)
-    for forms in spellings.values():
-        if len(forms) > 1 and all(form[1:].islower() or form.isupper() for form in forms):
-            raise ValueError(
-                f"Column {name!r} has {forms[0]!r} and {forms[1]!r}, which differ only in letter "
-                f"case. Unify them, as with .str.lower(). {remedy}"
-            )
+    if len(levels) <= _MOST_SPELLINGS:
+        texts = [label for label in levels if isinstance(label, str)]
+        _refuse_twins(name, texts, remedy)
+        _refuse_blanks(name, texts, remedy)
     return codes, levels
 
 
@@ -92,6 +126,11 @@ def pairs_of(
 ) -> tuple[list[tuple[Hashable, Hashable]], pd.Index]:
     """Each column with `against`, or every pair of them, and the index of their results."""
     names, (against,) = exact_names(data, names), exact_names(data, [against])
+    if against is None and len(names) > _MOST_COLUMNS:
+        raise ValueError(
+            f"All pairs of {len(names)} columns are over the limit of {_MOST_COLUMNS} columns. "
+            "Test each against one, with against=."
+        )
     pairs: list[tuple[Hashable, Hashable]]
     if against is None:
         pairs = list(combinations(names, 2))
@@ -103,4 +142,6 @@ def pairs_of(
         )
     if against is None:
         return pairs, pd.MultiIndex.from_tuples(pairs, names=["x", "y"])
-    return pairs, pd.Index([name for name, _ in pairs], name=f"against {against}")
+    return pairs, pd.Index(
+        [name for name, _ in pairs], tupleize_cols=False, name=f"against {against}"
+    )

@@ -1,5 +1,6 @@
 """Numbers as users hold them: scalars, lists, Series, nullable types and text."""
 
+import re
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -7,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sm_bayesfactor.core.numerics.arrays import Bools, Floats, refuse
-from sm_bayesfactor.display.wording import listing
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, has_labels, refuse
+from sm_bayesfactor.core.phrases import listing
 
 #: A number, or a list, array or Series of numbers.
 Numeric: TypeAlias = ArrayLike | pd.Series
 
 _BLANKS = ["", "-", "\u2013", "\u2014", ".", "na", "n/a", "nan", "none", "null", "nr"]
+_STARS = re.compile(r"[*\s\u2020]*(\s\+)?$")
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-"})
 
 
@@ -23,7 +25,7 @@ def _plain(value: Any) -> Any:
         return value.item()
     if isinstance(value, str):
         text = value.strip().removeprefix("'")
-        return None if text.lower() in _BLANKS else text.translate(_SIGNS).rstrip("* ") or text
+        return None if text.lower() in _BLANKS else _STARS.sub("", text.translate(_SIGNS)) or text
     if isinstance(value, Real):
         return float(value)
     return None if value is None or value is pd.NA else str(value)
@@ -76,8 +78,11 @@ def align(**inputs: Any) -> tuple[list[Floats], pd.Index | None]:
             if index is None:
                 index, owner = values.index.copy(), name
             elif not index.equals(values.index):
-                unique = index.is_unique and values.index.is_unique
-                if not (unique and len(index) == len(values) and index.isin(values.index).all()):
+                if not (
+                    index.is_unique
+                    and len(index) == len(values)
+                    and has_labels(values.index, index)
+                ):
                     raise ValueError(
                         f"{owner} and {name} have different indexes. Give them the same labels, "
                         "or pass .to_numpy() to pair them by position."

@@ -1,29 +1,29 @@
 """`BayesFactor`, the result of every test."""
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 import scipy
 from numpy.typing import ArrayLike
 
-from sm_bayesfactor.core import sensitivity
-from sm_bayesfactor.core.base import Prior, Test, evaluate
-from sm_bayesfactor.core.calibration import calibrate, check_threshold
+from sm_bayesfactor.core.base import Prior, Test
+from sm_bayesfactor.core.calibration import Threshold, calibrate, log_cuts
 from sm_bayesfactor.core.grades import GradingName, grading_named
-from sm_bayesfactor.core.likelihoods.p_value import PValue
+from sm_bayesfactor.core.hypotheses import Interval
 from sm_bayesfactor.core.numerics.arrays import Floats, floats, refuse
-from sm_bayesfactor.display import curves, numbers, summary
-from sm_bayesfactor.display.wording import Wording
+from sm_bayesfactor.core.record import Record
+from sm_bayesfactor.core.sensitivity import Curve
+from sm_bayesfactor.display import effect_plots, sensitivity_plot, summary
+from sm_bayesfactor.display.page import Summary
 from sm_bayesfactor.results import frames
+from sm_bayesfactor.results.labelled import Values, in_order, labelled
+from sm_bayesfactor.results.posterior import Distribution, Posterior
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-#: A scalar for one test, a Series for labelled tests, and otherwise an array.
-Values: TypeAlias = Any
 
 _MOST_CURVES = 10
 _MOST_ONE_BY_ONE = 10_000
@@ -36,13 +36,6 @@ class BayesFactor:
     Values are floats for one test, Series for labelled tests, and otherwise arrays.
     ``result[label]`` takes one test out of many.
 
-    Attributes
-    ----------
-    statistic
-        What was tested: its ``value``, degrees of freedom and ``n``.
-    prior
-        The prior under H1.
-
     Examples
     --------
     >>> result = smbf.bf_from_crosstab([[12, 3], [4, 11]])
@@ -50,69 +43,58 @@ class BayesFactor:
     (14.84, 'positive for H1')
     """
 
-    statistic: Test
-    prior: Prior
-    _log_bf10: Floats
-    _wording: Wording
-    _index: pd.Index | None = None
-    #: Further columns of `to_frame`.
-    _details: Mapping[str, Any] = field(default_factory=dict)
-    #: For a maximum, the prior whose scale was searched.
-    _searched: Prior | None = None
+    #: For the package's own layers. Its contents may change in any release.
+    record: Record
 
     __iter__ = None  # a result is not a tuple, and `[]` takes labels
 
-    @classmethod
-    def _of(
-        cls,
-        test: Test,
-        prior: Prior,
-        wording: Wording,
-        index: pd.Index | None = None,
-        **details: Any,
-    ) -> Self:
-        log_bf10 = evaluate(test, prior)
-        if index is not None and log_bf10.shape != index.shape:
-            raise ValueError(
-                f"The prior must hold one value, or one for each of {len(index)} rows."
-            )
-        return cls(test, prior, log_bf10, wording, index, details)
-
     def _labelled(self, values: Any, name: str) -> Values:
-        values = np.array(np.broadcast_to(values, self._log_bf10.shape))
-        if self._index is not None:
-            return pd.Series(values, index=self._index.copy(), name=name)
-        return values if values.ndim else values.item()
+        return labelled(np.broadcast_to(values, self.record.shape), self.record.index, name)
+
+    @property
+    def statistic(self) -> Test:
+        """What was tested: its ``value``, degrees of freedom and ``n``."""
+        return self.record.statistic
+
+    @property
+    def prior(self) -> Prior:
+        """The prior under H1."""
+        return self.record.prior
 
     @property
     def log_bf10(self) -> Values:
         """The natural log of BF10. This is what is stored, and it never overflows."""
-        return self._labelled(self._log_bf10, "log_bf10")
+        return self._labelled(self.record.log_bf10, "log_bf10")
 
     @property
     def two_log_bf10(self) -> Values:
         """2 ln BF10, the scale of Kass and Raftery's grades."""
-        return self._labelled(2 * self._log_bf10, "two_log_bf10")
+        return self._labelled(2 * self.record.log_bf10, "two_log_bf10")
 
     @property
     def bf10(self) -> Values:
         """How many times as likely the data are under H1 as under H0; inf beyond 1e308."""
-        return self._labelled(frames.from_log(self._log_bf10), "bf10")
+        return self._labelled(frames.from_log(self.record.log_bf10), "bf10")
 
     @property
     def bf01(self) -> Values:
         """How many times as likely the data are under H0 as under H1."""
-        return self._labelled(frames.from_log(-self._log_bf10), "bf01")
+        return self._labelled(frames.from_log(-self.record.log_bf10), "bf01")
 
     @property
     def n(self) -> Values:
-        """The number of independent units, which scales the prior."""
-        return self._labelled(self.statistic.n, "n")
+        """The n that scales the prior: independent units, or events."""
+        return self._labelled(self.record.test.n, "n")
+
+    @property
+    def n_obs(self) -> Values:
+        """The number of observations."""
+        return self._labelled(self.record.observations, "n_obs")
 
     @property
     def is_bound(self) -> bool:
-        """Whether the prior was chosen to suit the data, so that BF10 is an upper bound."""
-        return self.prior.is_bound or self._searched is not None
+        """Whether the prior is the best of its family for these data, which makes BF10 a bound."""
+        return self.record.is_bound
 
     def evidence(self, scale: GradingName = "kass-raftery") -> Values:
         """The grade in words; for many tests, an ordered categorical.
@@ -126,16 +108,13 @@ class BayesFactor:
         >>> smbf.bf_from_z(0.3, n=500).evidence("lee-wagenmakers")
         'strong for H0'
         """
-        if not self._log_bf10.ndim:
-            return grading_named(scale).grade(float(self._log_bf10), bound=self.is_bound)
-        grades = frames.grades(self._log_bf10, scale, bound=self.is_bound)
-        if self._index is not None:
-            return pd.Series(grades, index=self._index.copy(), name="evidence")
-        return (
-            grades
-            if self._log_bf10.ndim == 1
-            else self._labelled(np.asarray(grades).reshape(self._log_bf10.shape), "evidence")
-        )
+        log_bf10, index = self.record.log_bf10, self.record.index
+        if not log_bf10.ndim:
+            return grading_named(scale).grade(float(log_bf10), bound=self.is_bound)
+        grades = frames.grades(log_bf10, scale, bound=self.is_bound)
+        if index is not None:
+            return pd.Series(grades, index=index.copy(), name="evidence")
+        return grades if log_bf10.ndim == 1 else np.asarray(grades).reshape(log_bf10.shape)
 
     def posterior_probability(self, prior_odds: float = 1) -> Values:
         """P(H1 given the data), where `prior_odds` is P(H1) / P(H0) before the data.
@@ -145,21 +124,106 @@ class BayesFactor:
         >>> round(smbf.bf_from_z(3.5, n=100).posterior_probability(prior_odds=1 / 99), 2)
         0.3
         """
-        if isinstance(prior_odds, pd.Series) and not prior_odds.index.equals(self._index):
-            raise ValueError("prior_odds has other labels than the result. Reindex it first.")
-        odds = floats(prior_odds)
+        odds = in_order(prior_odds, self.record.index, "prior_odds")
         refuse(~((odds > 0) & (odds < np.inf)), odds, "prior_odds must be finite and above 0")
-        chance = scipy.special.expit(self._log_bf10 + np.log(odds))
-        fits = chance.shape == self._log_bf10.shape
+        chance = scipy.special.expit(self.record.log_bf10 + np.log(odds))
+        fits = chance.shape == self.record.shape
         return self._labelled(chance, "posterior_probability") if fits else chance
 
-    def _column(self, name: str, scale: str) -> Any:
-        return frames.column(
-            name, self.statistic, self.prior, self._log_bf10, scale, bound=self.is_bound
-        )
+    def _posterior(self, standardized: bool | None) -> Distribution:
+        return Posterior.of(self.record, standardized)
 
-    def to_frame(self, scale: GradingName = "kass-raftery") -> pd.DataFrame:
+    @property
+    def posterior(self) -> Any:
+        """The `Posterior` of the effect under H1. It can be the prior of a replication.
+
+        It is in the estimate's own units where there are any, and is a ratio for a ratio. For a
+        t test of means it is in the unit of the prior, which by default is Cohen's d. For a joint
+        test it is that of Cohen's f or w.
+
+        Examples
+        --------
+        >>> round(smbf.bf_from_t(6, 19, n=20, prior=smbf.JZS(0.707)).posterior.median(), 3)
+        1.241
+        """
+        return self._posterior(None)
+
+    def posterior_in(self, *, standardized: bool) -> Any:
+        """`posterior` as a standardised effect, or in the estimate's own units.
+
+        Examples
+        --------
+        >>> result = smbf.bf_from_means(13.6, 9.8, 32, 17.1, 8, 33)
+        >>> round(result.posterior_in(standardized=False).median(), 2)
+        -3.29
+        """
+        return self._posterior(standardized)
+
+    def plot_posterior(
+        self, *, standardized: bool | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the prior and the posterior of the effect under H1, with its 95% interval.
+
+        Examples
+        --------
+        >>> smbf.bf_from_binomial(15, 25).plot_posterior().get_xlabel()
+        'probability of success'
+        """
+        if self.record.shape:
+            raise ValueError("plot_posterior() draws one test. Select it with result[label].")
+        return effect_plots.plot_posterior(ax, self.record, standardized)
+
+    def interval_null(
+        self, lower: float = -np.inf, upper: float = np.inf, *, standardized: bool | None = None
+    ) -> "BayesFactor":
+        """The evidence that the effect lies outside an interval (H1) rather than inside it (H0).
+
+        Both hypotheses take their part of this result's prior. Two limits test equivalence, and
+        one tests non-inferiority or a negligible f or w.
+
+        Parameters
+        ----------
+        lower, upper : float
+            In the estimate's own units. For a ratio they are ratios.
+        standardized : bool, optional
+            True for limits on Cohen's d, f or w. A t test of means must be told which.
+
+        Returns
+        -------
+        BayesFactor
+
+        References
+        ----------
+        Morey and Rouder (2011), Bayes factor approaches for testing interval null hypotheses.
+
+        Examples
+        --------
+        >>> result = smbf.bf_from_t(0.76, 98, 58, n2=42, prior=smbf.JZS(0.707))
+        >>> round(result.interval_null(-0.05, 0.05).bf01, 2)
+        4.12
+        """
+        if np.ndim(lower) or np.ndim(upper):
+            raise TypeError("lower and upper are single numbers, as in interval_null(-0.1, 0.1).")
+        reading = self.record.test.reading(standardized, "the interval")
+        return BayesFactor(self.record.against(Interval(float(lower), float(upper), reading)))
+
+    def to_frame(
+        self, scale: GradingName = "kass-raftery", *, interval: float | None = None
+    ) -> pd.DataFrame:
         """One row for each test. This is the form in which to save results.
+
+        Parameters
+        ----------
+        scale : str
+            The grading, as in `evidence`.
+        interval : float, optional
+            A probability such as 0.95, to add the posterior's `median`, `lower` and `upper`.
+
+        Returns
+        -------
+        DataFrame
+            `test`, `statistic`, `df_num`, `df_denom`, `n`, `prior`, `bf10`, `log_bf10`,
+            `evidence`, `p_value` and `n_obs`, and then what else the test knows.
 
         Examples
         --------
@@ -168,54 +232,32 @@ class BayesFactor:
         0        1.0  60.0  positive for H0
         1        9.0  60.0    strong for H1
         """
-        return self._frame(frames.STANDARD, scale)
-
-    def _frame(self, names: tuple[str, ...], scale: str) -> pd.DataFrame:
-        shape = self._log_bf10.shape
-        columns = {"test": frames.flat(self._wording.test, shape)}
-        columns |= {name: self._column(name, scale) for name in names}
-        columns |= {name: frames.flat(values, shape) for name, values in self._details.items()}
-        return pd.DataFrame(columns, index=None if self._index is None else self._index.copy())
+        return frames.frame(self.record, scale, interval=interval)
 
     @property
     def _labels(self) -> pd.Index:
-        return pd.RangeIndex(self._log_bf10.size) if self._index is None else self._index
-
-    def _at(self, position: int) -> Self:
-        shape = self._log_bf10.shape
-
-        def one(values: Any) -> Any:
-            return np.broadcast_to(values, shape).flat[position]
-
-        return type(self)(
-            self.statistic.row(shape, position),
-            self.prior.row(shape, position),
-            floats(one(self._log_bf10)),
-            replace(self._wording, test=str(one(self._wording.test))),
-            None,
-            {name: one(values) for name, values in self._details.items()},
-            self._searched and self._searched.row(shape, position),
-        )
+        index: pd.Index | None = self.record.index
+        return pd.RangeIndex(self.record.log_bf10.size) if index is None else index
 
     def __getitem__(self, label: Hashable) -> Self:
-        found = np.atleast_1d(np.arange(self._log_bf10.size)[self._labels.get_loc(label)])
+        found = np.atleast_1d(np.arange(self.record.log_bf10.size)[self._labels.get_loc(label)])
         if len(found) != 1:
             raise KeyError(f"{label!r} names {len(found)} tests. Give the whole label of one.")
-        return self._at(int(found[0]))
+        return type(self)(self.record.row(int(found[0])))
 
-    def _each(self) -> dict[int, Self]:
+    def _each(self) -> dict[int, Record]:
         """The tests that have a result, by position."""
-        positions = np.flatnonzero(~np.isnan(self._log_bf10))
+        positions = np.flatnonzero(~np.isnan(self.record.log_bf10))
         if not 0 < len(positions) <= _MOST_ONE_BY_ONE:
             raise ValueError(
                 f"This takes 1 to {_MOST_ONE_BY_ONE} tests that have a result, and there are "
                 f"{len(positions)}. Select one with result[label]."
             )
-        return {position: self._at(position) for position in positions.tolist()}
+        return {position: self.record.row(position) for position in positions.tolist()}
 
-    def _stacked(self, frame_of: Callable[[Self], pd.DataFrame]) -> pd.DataFrame:
+    def _stacked(self, frame_of: Callable[[Record], pd.DataFrame]) -> pd.DataFrame:
         parts = {position: frame_of(one) for position, one in self._each().items()}
-        if not self._log_bf10.ndim:
+        if not self.record.log_bf10.ndim:
             return parts[0]
         keys = self._labels[list(parts)]
         return pd.concat(parts.values(), keys=keys, names=list(keys.names))
@@ -225,63 +267,35 @@ class BayesFactor:
 
         Examples
         --------
-        >>> print(smbf.bf_from_t(2.9, 29, n=30).summary().splitlines()[5])
+        >>> print(smbf.bf_from_t(2.9, 29, n=30).summary().splitlines()[7])
           BF10         7.12
         """
-        grading, wording = grading_named(scale), self._wording
-        lines = summary.hypotheses(wording)
-        if self._log_bf10.ndim:
-            preview = frames.preview(self._frame(frames.PREVIEWED, scale), bound=self.is_bound)
-            title = f"Bayes factors of {self._log_bf10.size} tests"
-            return summary.Summary.of(title, lines + summary.notes(wording), *preview)
-        log_bf10 = float(self._log_bf10)
-        if np.isnan(log_bf10):
-            lines.append(("No test", self._details.get("reason") or "An input is missing."))
-        else:
-            lines += [("Statistic", numbers.statistic(self.statistic)), ("Prior", repr(self.prior))]
-            lines += summary.verdict(log_bf10, grading, bound=self.is_bound)
-            if not self.is_bound:
-                lines += summary.robustness(self.statistic, self._family, grading)
-            lines += summary.estimates(self._details)
-        return summary.Summary.of(f"Bayes factor: {wording.test}", lines + summary.notes(wording))
+        return self._summary(scale)
+
+    def _summary(self, scale: str) -> Summary:
+        record, grading = self.record, grading_named(scale)
+        if not record.shape:
+            title = f"Bayes factor: {record.wording.test}"
+            return Summary.of(title, summary.of_one(record, grading))
+        title = f"Bayes factors of {record.log_bf10.size} tests"
+        return Summary.of(title, summary.of_many(record), *frames.preview(record, scale))
 
     def __repr__(self) -> str:
         return str(self.summary())
 
     def _repr_html_(self) -> str:
-        return str(self.summary()._repr_html_())  # type: ignore[attr-defined]
+        return self._summary("kass-raftery").html
 
     def report(self, scale: GradingName = "kass-raftery") -> Values:
-        """One sentence for a paper, in APA style; for many tests, one each.
+        """One sentence for a paper, with the effect and its interval; for many tests, one each.
 
         Examples
         --------
-        >>> smbf.bf_from_t(2.9, 29, n=30).report()  # doctest: +ELLIPSIS
-        'The evidence was positive for H1 (...), t(29) = 2.90, n = 30, p = .007, BF10 = 7.12, ...'
+        >>> smbf.bf_from_t(2.9, 29, n=30).report()[:85]
+        'The evidence was positive for H1 (the effect differs from 0), t(29) = 2.90, n = 30, p'
         """
-        grading, bound = grading_named(scale), self.is_bound
-        sentences = [
-            summary.sentence(
-                one.statistic, one.prior, float(one._log_bf10), one._wording, grading, bound=bound
-            )
-            for one in map(self._at, range(self._log_bf10.size))
-        ]
-        return self._labelled(np.array(sentences, object).reshape(self._log_bf10.shape), "report")
-
-    @property
-    def _family(self) -> Prior:
-        """The prior whose scale can be varied."""
-        if isinstance(self.statistic, PValue):
-            raise ValueError(
-                "A bound from a p-value has no n, and so no scale to vary. Give the statistic and "
-                "its n to bf_from_z, bf_from_t, bf_from_chi2 or bf_from_f."
-            )
-        return self._searched or self.prior.varied(self.statistic)
-
-    def _scales(self, values: ArrayLike | None) -> Floats:
-        if values is None:
-            return sensitivity.default_settings(self.statistic, self._family)
-        return sensitivity.checked_settings(self._family, floats(values).ravel())
+        sentences = summary.sentences(self.record, grading_named(scale))
+        return self._labelled(np.array(sentences, object).reshape(self.record.shape), "report")
 
     def sensitivity(
         self, values: ArrayLike | None = None, scale: GradingName = "kass-raftery"
@@ -302,9 +316,11 @@ class BayesFactor:
         0   10.0  very strong for H0
         1  636.0     positive for H1
         """
-        return self._stacked(
-            lambda one: frames.curve(one.statistic, one._family, one._scales(values), scale)
-        )
+
+        def table(one: Record) -> pd.DataFrame:
+            return frames.curve(one.curve(), _settings(one.curve(), values), scale)
+
+        return self._stacked(table)
 
     def regions(self, scale: GradingName = "kass-raftery") -> pd.DataFrame:
         """The ranges of the prior's scale over which the grade stays the same.
@@ -316,10 +332,10 @@ class BayesFactor:
         0    0.0   16.5  very strong for H0
         1   16.5   35.9       strong for H0
         """
-        return self._stacked(lambda one: frames.regions(one.statistic, one._family, scale))
+        return self._stacked(lambda one: frames.regions(one.curve(), scale))
 
     def maximum(self) -> Self:
-        """The result at the scale that favours H1 most. It is an upper bound, and says so.
+        """The result at the scale that favours H1 most. It is a bound within that family.
 
         Where the curve has no peak, the scale is the limit that it rises toward, such as 0.
 
@@ -329,15 +345,9 @@ class BayesFactor:
         >>> best.prior, best.evidence()
         (Dirichlet(c=636.895), 'at most positive for H1')
         """
-        if isinstance(self.statistic, PValue):
+        if not self.record.test.readings and self.prior.is_bound:  # a p-value's bound is the most
             return self
-        family = self._family
-        best, height = sensitivity.maximum(self.statistic, family)
-        best = np.broadcast_to(best, self._log_bf10.shape)
-        prior = family.set_to(best if best.ndim else float(best))
-        return replace(
-            self, prior=prior, _log_bf10=np.broadcast_to(height, best.shape), _searched=family
-        )
+        return type(self)(self.record.maximum())
 
     def plot(
         self,
@@ -353,26 +363,22 @@ class BayesFactor:
         >>> smbf.bf_from_chi2(12.65, 6, n=707).plot().get_ylabel()
         '2 ln BF10'
         """
-        if self._log_bf10.size > _MOST_CURVES:
+        if self.record.log_bf10.size > _MOST_CURVES:
             raise ValueError(
                 f"plot() draws at most {_MOST_CURVES} curves. Select one test with result[label], "
                 "or compare them all with result.to_frame().bf.plot()."
             )
         names = frames.label_texts(self._labels)
-        drawn = [(names[i], one.statistic, one._family) for i, one in self._each().items()]
-        title = f"Sensitivity to the scale of {type(self._family).__name__}"
-        if not self._log_bf10.ndim:
-            title += f"\n{numbers.statistic(self.statistic)}"
-        grading = grading_named(scale)
-        return curves.plot_sensitivity(
-            ax, drawn, self._scales(values), grading, title, bound=self.is_bound
-        )
+        drawn = [(names[position], one) for position, one in self._each().items()]
+        settings = _settings(self.record.curve(), values)
+        return sensitivity_plot.plot(ax, drawn, settings, grading_named(scale))
 
-    def calibration(self, threshold: float = 10) -> pd.DataFrame:
+    def calibration(self, threshold: Threshold = 10) -> pd.DataFrame:
         """How often a study of this size gives each verdict, under H0 and under H1's prior.
 
         The chances are exact, given the statistic's distribution. `favors_h1` is that of
-        BF10 >= `threshold`, and `favors_h0` that of BF01 >= `threshold`. `as_extreme` is
+        BF10 >= `threshold`, and `favors_h0` that of BF01 >= `threshold`; a pair such as
+        (1/6, 10) gives each its own value of BF10. `as_extreme` is
         P(BF10 >= observed) under H0, and P(BF10 <= observed) under H1.
 
         Examples
@@ -382,12 +388,19 @@ class BayesFactor:
         H0      0.001      0.762         0.237       0.012
         H1      0.871      0.047         0.082       0.099
         """
-        check_threshold(threshold)
-        if self._searched is not None or isinstance(self.statistic, PValue):
+        log_cuts(threshold)
+        record = self.record
+        if record.searched is not None or (self.is_bound and not record.test.readings):
             raise ValueError("A bound has no prior fixed in advance. Calibrate a result that has.")
+        if record.interval is not None:
+            raise TypeError("calibration() is for a point null, not for an interval_null().")
         columns = ["favors_h1", "favors_h0", "inconclusive", "as_extreme"]
         return self._stacked(
             lambda one: pd.DataFrame(
-                calibrate(one.statistic, one.prior, threshold), index=["H0", "H1"], columns=columns
+                calibrate(one.test, one.prior, threshold), index=["H0", "H1"], columns=columns
             )
         )
+
+
+def _settings(curve: Curve, values: ArrayLike | None) -> Floats:
+    return curve.default_settings() if values is None else curve.checked(floats(values).ravel())

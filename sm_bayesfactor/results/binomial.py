@@ -1,17 +1,72 @@
-"""What a binomial result adds to `BayesFactor`: its two models, and the posterior."""
+"""The beta distribution, and what a binomial result adds to `BayesFactor`."""
 
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.core.likelihoods.binomial import Beta, Binomial
-from sm_bayesfactor.display import curves, numbers
+from sm_bayesfactor.core.densities import Density, Unit
+from sm_bayesfactor.core.likelihoods.binomial import Binomial, OneProportion, check_trials
+from sm_bayesfactor.core.numerics.arrays import floats
+from sm_bayesfactor.core.priors.beta import BetaPrior
+from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.frames import from_log
+from sm_bayesfactor.results.labelled import in_order
+from sm_bayesfactor.results.posterior import Distribution
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+#: Stands for an infinite concentration, at which the distribution is a point.
+_POINT = 1e30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Beta(Distribution, BetaPrior):
+    """A beta distribution of a probability of success, as a prior or as a posterior.
+
+    It has the methods of a `Posterior`. Its scale, for `sensitivity` and `maximum`, is the
+    concentration a + b at the same mean.
+
+    Parameters
+    ----------
+    a, b : float or array, default 1
+        Both above 0. The default is uniform.
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_binomial(15, 25, prior=smbf.Beta(1, 1)).bf01, 4)
+    2.5328
+    """
+
+    def _curve(self) -> tuple[Density, Unit]:
+        point = np.isinf(self.a)
+        a = np.where(point, _POINT * self.centre, np.maximum(self.a, 1 / _POINT))
+        b = np.where(point, _POINT * (1 - self.centre), np.maximum(self.b, 1 / _POINT))
+        return self.changed(a=a, b=b).density(), OneProportion.unit
+
+    def update(self, successes: Any, n: Any) -> "Beta":
+        """The posterior after `successes` in `n` trials, for use as the prior of later data.
+
+        Judging the same data under their own posterior uses them twice, and overstates BF10.
+
+        Examples
+        --------
+        >>> smbf.Beta(1, 1).update(15, 25)
+        Beta(a=16, b=11)
+        """
+        successes, n = (in_order(counts, self.labels, "The count") for counts in (successes, n))
+        check_trials(successes, n)
+        return self.after(Binomial(successes, n, floats(0.5)))
+
+    @property
+    def label(self) -> str:
+        cut = not np.ndim(self.lower + self.upper) and self.is_cut
+        return BetaPrior.__repr__(self) + (f" from {self.lower:g} to {self.upper:g}" if cut else "")
+
+    def __repr__(self) -> str:
+        if not self.shape and np.isinf(self.a):
+            return f"the point null, with all its mass at {self.centre:g}"
+        return self.label
 
 
 class BinomialBayesFactor(BayesFactor):
@@ -23,13 +78,11 @@ class BinomialBayesFactor(BayesFactor):
     Beta(a=16, b=11)
     """
 
-    statistic: Binomial
-    prior: Beta
-
-    @property
-    def posterior(self) -> Beta:
-        """The probability of success after the data. A one-sided H1 keeps one side of it."""
-        return self.prior.update(self.statistic.value, self.statistic.n)
+    def _posterior(self, standardized: bool | None) -> Distribution:
+        test, prior = self.record.test, self.record.prior
+        if standardized or not isinstance(prior, Beta):
+            return super()._posterior(standardized)
+        return prior.after(cast(Binomial, test)).changed(labels=self.record.index)
 
     def models(self) -> pd.DataFrame:
         """What H0 and H1 predict before the data.
@@ -45,11 +98,14 @@ class BinomialBayesFactor(BayesFactor):
         H1             0.038462           56.25
         """
 
-        def table(one: Self) -> pd.DataFrame:
-            test, n = one.statistic, one.statistic.n
-            mean, variance = np.array([(test.p, 0), test.prior_moments(one.prior)], dtype=float).T
+        def table(one: Record) -> pd.DataFrame:
+            test, n, prior = cast(Binomial, one.test), one.test.n, one.prior
+            if not isinstance(prior, Beta):
+                raise TypeError(f"models() needs a Beta prior; got {prior!r}.")
+            under_h1 = prior.moments(test)
+            mean, variance = np.array([(test.p, 0), under_h1], dtype=float).T
             count_variance = n * mean * (1 - mean) + n * (n - 1) * variance
-            log_marginal = test.null_log_pmf() + np.array([0, one._log_bf10])
+            log_marginal = test.null_log_pmf() + np.array([0, one.log_bf10])
             columns = {
                 "marginal_likelihood": from_log(log_marginal),
                 "log_marginal_likelihood": log_marginal,
@@ -64,29 +120,3 @@ class BinomialBayesFactor(BayesFactor):
 
         with np.errstate(all="ignore"):
             return self._stacked(table)
-
-    def plot_posterior(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the prior and the posterior of the probability of success under H1.
-
-        Examples
-        --------
-        >>> smbf.bf_from_binomial(15, 25).plot_posterior().get_xlabel()
-        'probability of success'
-        """
-        if self._log_bf10.ndim:
-            raise ValueError("plot_posterior() draws one test. Select it with result[label].")
-        test, posterior = self.statistic, self.posterior
-        with np.errstate(all="ignore"):
-            mean, variance = test.prior_moments(posterior)
-            spread = np.sqrt(variance)
-            # A posterior too narrow to see on the whole range is shown from closer, with the null.
-            half = 1.0 if spread > 0.005 else 1.2 * abs(mean - test.p) + 6 * spread
-            low, high = np.clip([mean - half, mean + half], 1e-3 * spread, 1 - 1e-3 * spread)
-            near = mean + spread * np.linspace(-6, 6, 200)
-            grid = np.r_[np.linspace(low, high, 400), near, test.p - 1e-12, test.p + 1e-12]
-            grid = np.unique(grid.clip(low, high))
-            densities = {
-                f"prior {self.prior!r}": test.density(self.prior, grid),
-                f"posterior {posterior!r}": test.density(posterior, grid),
-            }
-        return curves.plot_densities(ax, grid, densities, float(test.p), numbers.statistic(test))

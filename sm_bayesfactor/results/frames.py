@@ -1,24 +1,25 @@
 """The columns of result tables, each made in one place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.core import sensitivity
-from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.grades import grading_named
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints
-from sm_bayesfactor.display import numbers
-from sm_bayesfactor.display.wording import prior_labels
+from sm_bayesfactor.core.record import Record
+from sm_bayesfactor.core.sensitivity import Curve
+from sm_bayesfactor.display import numbers, priors
+from sm_bayesfactor.results.posterior import central
 
-#: The columns of `BayesFactor.to_frame` that follow `test`.
+#: The columns that every frame of tests has.
 STANDARD = (
-    "statistic", "df_num", "df_denom", "n", "prior", "bf10", "log_bf10", "evidence", "p_value",
+    "test", "statistic", "df_num", "df_denom", "n", "prior", "bf10", "log_bf10", "evidence",
+    "p_value", "n_obs",
 )  # fmt: skip
 #: Those that `preview` shows. An exact p-value can cost far more than its Bayes factor.
-PREVIEWED = tuple(name for name in STANDARD if name not in ("bf10", "p_value"))
+_PREVIEWED = tuple(name for name in STANDARD if name not in ("bf10", "p_value"))
 _PREVIEW_ROWS = 20
 
 
@@ -27,7 +28,9 @@ def from_log(log_values: Any) -> Any:
         return np.exp(log_values)
 
 
-def flat(values: Any, shape: tuple[int, ...]) -> Any:
+def _flat(values: Any, shape: tuple[int, ...]) -> Any:
+    if isinstance(values, str):  # one object, not a copy of the text for each row
+        return pd.Index([values]).array.take(np.zeros(int(np.prod(shape)), dtype=np.intp))
     return np.broadcast_to(values, shape).flatten()
 
 
@@ -40,42 +43,77 @@ def grades(log_bf10: Floats, scale: str, *, bound: bool = False) -> Any:
     return _categorical(grading_named(scale).codes(log_bf10), scale, bound=bound)
 
 
-def column(
-    name: str, test: Test, prior: Prior, log_bf10: Floats, scale: str, *, bound: bool
-) -> Any:
+def evidence_columns(log_bf10: Floats, scale: str) -> dict[str, Any]:
+    return {"bf10": from_log(log_bf10), "log_bf10": log_bf10, "evidence": grades(log_bf10, scale)}
+
+
+def column(name: str, record: Record, scale: str) -> Any:
     """One column, by its name in result tables."""
-    shape = log_bf10.shape
+    log_bf10, statistic = record.log_bf10, record.statistic
     if name == "evidence":
-        return grades(log_bf10, scale, bound=bound)
+        return grades(log_bf10, scale, bound=record.is_bound)
     if name == "prior":
-        labels, codes = prior_labels(prior, shape, test.alternative, bound=bound)
+        labels, codes = priors.labels(record)
         codes = np.where(np.isnan(log_bf10).ravel(), -1, codes)
         return pd.Index([*labels, ""]).array.take(codes, allow_fill=True)
     makers: dict[str, Callable[[], Any]] = {
-        "statistic": lambda: test.value,
-        "df_num": lambda: test.degrees[0],
-        "df_denom": lambda: test.degrees[1],
-        "n": lambda: test.n,
-        "p_value": test.p_value,
+        "test": lambda: record.wording.test,
+        "statistic": lambda: statistic.value,
+        "df_num": lambda: statistic.degrees[0],
+        "df_denom": lambda: statistic.degrees[1],
+        "n": lambda: record.test.n,
+        "n_obs": lambda: np.asarray(record.observations, dtype=float),
+        # The p-value is that of the point null, so it says nothing of an interval.
+        "p_value": lambda: statistic.p_value() if record.interval is None else np.nan,
         "bf10": lambda: from_log(log_bf10),
         "bf01": lambda: from_log(-log_bf10),
         "log_bf10": lambda: log_bf10,
         "two_log_bf10": lambda: 2 * log_bf10,
     }
     with np.errstate(all="ignore"):
-        return flat(makers[name](), shape)
+        return _flat(makers[name](), record.shape)
 
 
-def curve(test: Test, prior: Prior, values: Floats, scale: str) -> pd.DataFrame:
-    log_bf10 = sensitivity.curve(test, prior, values)
-    names = ("bf10", "log_bf10", "two_log_bf10", "evidence")
-    columns = {name: column(name, test, prior, log_bf10, scale, bound=False) for name in names}
-    return pd.DataFrame({prior.dial.name: values, **columns})
+def posterior_columns(
+    record: Record, level: float, standardized: bool | None = None
+) -> dict[str, Any]:
+    """The posterior's median and interval, and what they measure."""
+    lower, upper, median = record.quantiles([*central(level), 0.5], standardized)
+    name = record.unit(standardized).name
+    columns = {"effect": name, "median": median, "lower": lower, "upper": upper}
+    return {key: _flat(values, record.shape) for key, values in columns.items()}
 
 
-def regions(test: Test, prior: Prior, scale: str) -> pd.DataFrame:
-    best = float(sensitivity.maximum(test, prior)[0])
-    ends, codes = sensitivity.regions(test, prior, grading_named(scale), best)
+def frame(
+    record: Record,
+    scale: str,
+    *,
+    interval: float | None = None,
+    standardized: bool | None = None,
+    names: Sequence[str] = STANDARD,
+) -> pd.DataFrame:
+    details = record.details
+    columns = {name: column(name, record, scale) for name in names}
+    further = {"estimate": details.estimate, "std_error": details.std_error}
+    further |= {**details.columns, "n1": details.n1, "n2": details.n2}
+    columns |= {k: _flat(v, record.shape) for k, v in further.items() if v is not None}
+    if interval is not None:
+        columns |= posterior_columns(record, interval, standardized)
+    if details.reason is not None:
+        columns["reason"] = _flat(details.reason, record.shape)
+    index = None if record.index is None else record.index.copy()
+    return pd.DataFrame(columns, index=index, copy=False)
+
+
+def curve(found: Curve, settings: Floats, scale: str) -> pd.DataFrame:
+    log_bf10 = found.over(settings)
+    table = pd.DataFrame({found.dial.name: settings, **evidence_columns(log_bf10, scale)})
+    table.insert(3, "two_log_bf10", 2 * log_bf10)
+    return table
+
+
+def regions(found: Curve, scale: str) -> pd.DataFrame:
+    ends, codes = found.regions(grading_named(scale), float(found.maximum()[0]))
     return pd.DataFrame(
         {"lower": ends[:-1], "upper": ends[1:], "evidence": _categorical(codes, scale)}
     )
@@ -85,12 +123,15 @@ def label_texts(index: pd.Index) -> list[str]:
     return [", ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in index]
 
 
-def preview(frame: pd.DataFrame, *, bound: bool) -> tuple[str, str]:
+def preview(record: Record, scale: str) -> tuple[str, str]:
     """The ends of a result table as text and as HTML, with BF10 printed from its log."""
-    shown = frame.dropna(axis=1, how="all")
+    shown = frame(record, scale, names=_PREVIEWED)
+    if shown["n_obs"].equals(shown["n"]) or "n1" in shown:
+        shown = shown.drop(columns="n_obs")
+    shown = shown.dropna(axis=1, how="all")
     if "reason" in shown and not (shown["reason"] != "").any():
         shown = shown.drop(columns="reason")
-    heading = "BF10 at most" if bound else "BF10"
+    heading = "BF10 at most" if record.is_bound else "BF10"
     options: dict[str, Any] = {
         "formatters": {heading: numbers.bayes_factor, "n": numbers.size},
         "float_format": numbers.general,

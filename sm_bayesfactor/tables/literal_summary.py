@@ -13,6 +13,13 @@ _END = r"\end{table}"
 _ESCAPED_IN_CELLS = "#$%&>_|"  # by statsmodels, in LaTeX; it escapes nothing else
 
 
+def _with_booktabs(table: str) -> str:
+    """statsmodels rules above and below the heading, and one or more times at the end."""
+    top, heading, body = table.split("\\hline\n", 2)
+    body, end, rest = body.replace("\\hline\n", "").rpartition(r"\end{tabular}")
+    return f"{top}\\toprule\n{heading}\\midrule\n{body}\\bottomrule\n{end}{rest}"
+
+
 class LiteralSummary(Summary):  # type: ignore[misc]
     def _escaped(self, cell: Callable[[str], str], text: Callable[[str], str]) -> Any:
         def clean(value: Any) -> Any:
@@ -32,4 +39,4 @@ class LiteralSummary(Summary):  # type: ignore[misc]
         """With the notes inside the float, so that the prior stays with its table."""
         cell = partial(escaping.latex, leave=_ESCAPED_IN_CELLS)
         table, end, notes = self._escaped(cell, escaping.latex).as_latex(label).partition(_END)
-        return f"{table}{notes.strip()}\n{end}"
+        return f"{_with_booktabs(table)}{notes.strip()}\n{end}"

@@ -8,8 +8,8 @@ import pandas as pd
 
 from sm_bayesfactor.core.grades import Grading, GradingName, grading_named
 from sm_bayesfactor.core.numerics.arrays import Floats
-from sm_bayesfactor.display import charts, numbers
-from sm_bayesfactor.display.wording import BOUND_MARK
+from sm_bayesfactor.core.phrases import listing
+from sm_bayesfactor.display import charts, numbers, priors
 from sm_bayesfactor.readers.columns import get_column
 from sm_bayesfactor.readers.numbers import to_floats
 from sm_bayesfactor.results.frames import grades, label_texts
@@ -21,13 +21,30 @@ _MOST_PRIORS = 3
 _LABEL_COLUMNS = ("term", "Source", "names")
 
 
+def _our_columns(
+    table: pd.DataFrame, tested: pd.DataFrame
+) -> tuple[str | None, str | None, str | None]:
+    """The columns of the prior, the n and the observations, if they are ours and not the user's."""
+
+    def first(*names: str) -> str | None:
+        return next((name for name in names if name in table.columns), None)
+
+    if first("bf_prior", "bf_n", "bf_n_obs"):
+        return first("bf_prior"), first("bf_n"), first("bf_n_obs")
+    if first("prior") and all(map(priors.is_label, get_column(tested, "prior").dropna().unique())):
+        return "prior", first("n"), first("n_obs")
+    return None, None, None
+
+
 @dataclass(frozen=True)
-class TableEvidence:
+class StoredTests:
     log_bf10: Floats
-    scale: Grading
+    grading: Grading
     prior_column: str | None
-    priors: list[str]
+    labels: list[str]
+    #: The n that scales the prior, and the observations.
     sizes: Floats
+    observations: Floats
 
     @classmethod
     def of(cls, table: pd.DataFrame, scale: str | None) -> Self:
@@ -36,14 +53,11 @@ class TableEvidence:
             raise ValueError("The table has no log_bf10 column. Call .bf.add() on it first.")
         log_bf10 = to_floats(get_column(table, "log_bf10"), "log_bf10")
         tested = table[~np.isnan(log_bf10)]
-        prior, n = (
-            next((name for name in (f"bf_{word}", word) if name in table.columns), None)
-            for word in ("prior", "n")
-        )
-        priors = [] if prior is None else [str(text) for text in tested[prior].dropna().unique()]
+        prior, *counts = _our_columns(table, tested)
+        labels = [] if prior is None else [str(text) for text in tested[prior].dropna().unique()]
         if scale is None and "evidence" in table.columns:
             graded = table["evidence"].notna().to_numpy()
-            bound = any(BOUND_MARK in text for text in priors)
+            bound = any(priors.BOUND_MARK in text for text in labels)
             own = table["evidence"][graded].tolist()
             fitting = (
                 s
@@ -51,34 +65,40 @@ class TableEvidence:
                 if list(grades(log_bf10[graded], s, bound=bound)) == own
             )
             scale = next(fitting, None)
-        sizes = np.empty(0) if n is None else to_floats(tested[n].dropna(), n)
-        return cls(log_bf10, grading_named(scale or "kass-raftery"), prior, priors, sizes)
+        sizes, observations = (
+            np.empty(0) if name is None else to_floats(tested[name].dropna(), name)
+            for name in counts
+        )
+        grading = grading_named(scale or "kass-raftery")
+        return cls(log_bf10, grading, prior, labels, sizes, observations)
 
     @property
     def caption(self) -> str:
-        """The prior and n."""
-        prior = "; ".join(self.priors) or "not recorded in this table"
-        if len(self.priors) > _MOST_PRIORS:
-            prior = f"{self.priors[0]} and {len(self.priors) - 1} others"
-        if any(BOUND_MARK in text for text in self.priors):
+        """The prior in words, and n."""
+        prior = "; ".join(map(priors.in_words, self.labels)) or "not recorded in this table"
+        if len(self.labels) > _MOST_PRIORS:
+            prior = f"{priors.in_words(self.labels[0])} and {len(self.labels) - 1} others"
+        if any(priors.BOUND_MARK in text for text in self.labels):
             prior += ", so each BF10 is at most the value shown"
-        ends = map(numbers.size, (self.sizes.min(), self.sizes.max())) if self.sizes.size else []
-        n = " to ".join(dict.fromkeys(ends))
-        return f"Prior: {prior}" + (f"; n = {n}." if n else ".")
+        if self.observations.size:
+            return f"Prior: {prior}; n = {numbers.span(self.observations)}."
+        return f"Prior: {prior}" + (
+            f"; effective n = {numbers.span(self.sizes)}." if self.sizes.size else "."
+        )
 
 
 def plot_table(table: pd.DataFrame, scale: str | None, ax: "Axes | None") -> "Axes":
-    found, labels = TableEvidence.of(table, scale), table.index
+    found, labels = StoredTests.of(table, scale), table.index
     if isinstance(labels, pd.RangeIndex):
         labels = next((pd.Index(table[name]) for name in _LABEL_COLUMNS if name in table), labels)
     name = ", ".join(str(level) for level in labels.names if level is not None)
     texts = label_texts(labels)
-    return charts.plot_rows(ax, name, texts, found.log_bf10, found.scale, found.caption)
+    return charts.plot_rows(ax, name, texts, found.log_bf10, found.grading, found.caption)
 
 
 def plot_pairs(table: pd.DataFrame, scale: str | None, ax: "Axes | None") -> "Axes":
     """The lower triangle for pairs of one set of columns, and otherwise a rectangle."""
-    found, index = TableEvidence.of(table, scale), table.index
+    found, index = StoredTests.of(table, scale), table.index
     if index.nlevels > 2 or not index.is_unique:
         raise ValueError("heatmap() needs unique rows, labelled by one or two levels.")
     down = index.get_level_values(-1)
@@ -93,6 +113,12 @@ def plot_pairs(table: pd.DataFrame, scale: str | None, ax: "Axes | None") -> "Ax
     charts.check_size(max(len(rows), len(columns)))
     grid = np.full((len(rows), len(columns)), np.nan)
     grid[rows.get_indexer(down), columns.get_indexer(across)] = found.log_bf10
-    return charts.plot_grid(
-        ax, label_texts(rows), label_texts(columns), grid, found.scale, found.caption
+    # A label with no test at all is named below the grid, and takes no room in it.
+    down_used, across_used = (
+        ~np.isnan(grid).all(axis=axis) | np.isnan(grid).all() for axis in (1, 0)
     )
+    shown = {*rows[down_used], *columns[across_used]}
+    untested = [name for name in dict.fromkeys([*columns, *rows]) if name not in shown]
+    caption = found.caption + (f" No test: {listing(untested)}." if untested else "")
+    labels = label_texts(rows[down_used]), label_texts(columns[across_used])
+    return charts.plot_grid(ax, *labels, grid[down_used][:, across_used], found.grading, caption)

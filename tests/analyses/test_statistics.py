@@ -89,7 +89,7 @@ LABELLED = pd.Series({"a": 1.0, "b": -1.0})
         (lambda: smbf.Beta(0, 1), "above 0"),
         (lambda: smbf.HyperG(2), "above 2"),
         (lambda: smbf.GPrior(np.nan), "finite"),
-        (lambda: smbf.JZS("medium"), "must be a number"),
+        (lambda: smbf.JZS("huge"), "ultrawide"),
         (lambda: smbf.JZS(LABELLED), "plain array"),
         (lambda: smbf.Moment(0.3, 1.5), "integer"),
         (lambda: smbf.GunelDickey("both"), "must be one of"),

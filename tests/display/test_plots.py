@@ -27,7 +27,7 @@ def drawn(ax):
 
 
 def test_johnsons_figure():
-    ax = smbf.bf_from_chi2(12.65, 6, 707).plot()
+    ax = smbf.bf_from_chi2(12.65, 6, 707, c=7).plot()
     (c, height), peak, used = (line.get_xydata().T for line in ax.lines)
     assert ax.get_xscale() == "log"
     assert height == close(2 * chi2_log_bf(12.65, 6, 707 / (1 + c)))
@@ -89,7 +89,7 @@ def test_the_sequence_and_the_plan():
 
 def test_a_table_and_a_heat_map():
     data = regression_data().rename(columns={"g": NOT_MATH})
-    pairs = data.bf.associations().sort_values("log_bf10")
+    pairs = data.bf.associations().dropna(subset="bf10").sort_values("log_bf10")
     assert pairs.bf.plot().lines[0].get_xdata() == close(2 * pairs.log_bf10.to_numpy())
     ax = pairs.bf.heatmap()
     assert NOT_MATH in drawn(ax)

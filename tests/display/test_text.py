@@ -95,7 +95,8 @@ def test_a_bound_is_marked_everywhere(result):
     [
         (
             stomach().bf.chi2(c=7),
-            "χ²(6, N = 707) = 12.65, p = .049, BF01 = 1370, under the prior Dirichlet(c=7)",
+            "χ²(6, N = 707) = 12.65, p = .049, BF01 = 1370, under a Dirichlet prior with "
+            "concentration 7",
         ),
         (smbf.bf_from_f(20, 2, 57.5, 60), "F(2, 57.5) = 20.00, n = 60, p < .001, BF10 = "),
         (

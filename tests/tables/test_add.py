@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pingouin as pg
 import pytest
-import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from statsmodels.stats.anova import AnovaRM, anova_lm
 
@@ -62,16 +61,21 @@ def test_anova_lm_of_several_models():
 )
 def test_anova_rm():
     table = AnovaRM(DATA, "y", "subject", ["time"]).fit().anova_table
-    assert logs(table) == array(f_default(table["F Value"], 2, 38, 20))
+    with pytest.raises(ValueError, match="epsilon="):
+        table.bf.add()
+    assert logs(table, epsilon=1) == array(f_default(table["F Value"], 2, 38, 20))
+    assert logs(table, epsilon=0.75) == array(f_default(table["F Value"], 1.5, 28.5, 20))
 
 
 def test_pingouin_repeated_measures():
     options = {"dv": "y", "within": "time", "subject": "subject"}
-    expected = f_default(pg.rm_anova(DATA, **options).F.item(), 2, 38, 20)
+    f, epsilon = pg.rm_anova(DATA, **options)[["F", "eps"]].iloc[0]
+    expected = f_default(f, 2 * epsilon, 38 * epsilon, 20)
     assert logs(pg.rm_anova(DATA, **options)) == array([expected])
     assert logs(pg.rm_anova(DATA, detailed=True, **options)) == array([expected, np.nan])
     mixed = pg.mixed_anova(DATA, between="arm", **options)
-    assert logs(mixed) == array(f_default(mixed.F, mixed.DF1, mixed.DF2, 20))
+    epsilon = np.array([1, mixed.eps[1], mixed.eps[1]])
+    assert logs(mixed) == array(f_default(mixed.F, mixed.DF1 * epsilon, mixed.DF2 * epsilon, 20))
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -85,7 +89,7 @@ def test_wald_test_terms(options):
         expected = array(formula(plain.statistic.astype(float), plain.df_constraint))
         for table in (tests.table, tests.summary_frame()):
             assert logs(table, n=60) == expected
-            assert logs(table, result=fit) == expected
+            assert logs(table, result=fit)[1:] == array(smbf.bf_table(fit).log_bf10)
 
 
 def test_coefficient_tables():
@@ -94,7 +98,7 @@ def test_coefficient_tables():
         (LOGIT, chi2_default(LOGIT.tvalues**2, 1, 60)),
     ):
         for table in (fit.summary2().tables[1], fit.t_test(np.eye(4)).summary_frame()):
-            assert logs(table, result=fit) == array(expected)
+            assert logs(table, result=fit) == array(smbf.bf_table(fit, by="coef").log_bf10)
             assert logs(table, n=60, df=56 if fit is FIT else None) == array(expected)
     pairs = FIT.t_test_pairwise("g").result_frame
     assert logs(pairs, result=FIT) == array(f_default(pairs.t**2, 1, 56, 60))
@@ -127,10 +131,6 @@ def test_an_f_table_of_a_fit_without_residual_df():
         (lambda: smf.ols("y ~ g", DATA).fit(cov_type="HC3"), anova_lm),
         (lambda: smf.ols("y ~ g + I(g == 'a')", DATA).fit(), anova_lm),
         (lambda: smf.wls("y ~ g", DATA, weights=DATA.arm).fit(), lambda fit: anova_lm(fit, typ=2)),
-        (
-            lambda: smf.glm("b ~ I(y > 1)", DATA, family=sm.families.Binomial()).fit(),
-            lambda fit: fit.summary2().tables[1],
-        ),
     ],
 )
 def test_tables_that_statsmodels_gets_wrong_are_refused(make, table):
@@ -176,28 +176,6 @@ def test_pingouin_models():
     assert logs(linear, n=60) == array(f_default(linear["T"] ** 2, 1, 57, 60))
     logistic = pg.logistic_regression(DATA[["x1"]], DATA.b)
     assert logs(logistic, n=60) == array(chi2_default(logistic.z**2, 1, 60))
-
-
-def test_pyfixest_and_broom():
-    expected = array([f_default(9, 1, 28, 30)])
-    assert (
-        logs(csv("Coefficient,Estimate,Std. Error,t value|x,1.5,0.5,3", index_col=0), df=28, n=30)
-        == expected
-    )
-    tidy = csv('"","term","estimate","std.error","statistic","p.value"|"1","x",1.5,0.5,3,0.005')
-    assert logs(tidy, df=28, n=30) == expected
-    assert logs(tidy, z="statistic", n=30) == array([chi2_default(9, 1, 30)])
-    assert logs(tidy, result=LOGIT) == array([chi2_default(9, 1, 60)])
-    with pytest.raises(ValueError, match="t or z"):
-        tidy.bf.add(n=30)
-    anova = csv(
-        "term,df,sumsq,meansq,statistic,p.value|group,2,3.77,1.88,4.85,0.016|Residuals,27,10.5,0.39,NA,NA"
-    )
-    assert logs(anova) == array([f_default(4.85, 2, 27, 30), np.nan])
-    numbered = anova.assign(**{"Unnamed: 0": ["1", "2"]})  # R's row names, read as text
-    assert logs(numbered) == array(logs(anova))
-    with pytest.raises(ValueError, match="df_denom= and n="):
-        pd.concat([anova, anova]).bf.add()
 
 
 SHEET = csv(

@@ -91,7 +91,10 @@ def test_latex_compiles(tmp_path):
 def test_the_caption_states_the_prior_and_follows_the_tables_scale():
     result = smbf.bf_from_z([2.0, 3.1, 9], [40, 50, 60], prior=smbf.JZS())
     caption = result.to_frame("jeffreys").bf.style().caption
-    assert "Prior: JZS(r=0.707107); n = 40 to 60. Grades: Jeffreys" in caption
+    assert (
+        "Cauchy (JZS) prior with scale 0.707 on the standardised effect; n = 40 to 60. Grades: "
+        "Jeffreys" in caption
+    )
     assert "at most" in result.maximum().to_frame().bf.style().caption
     assert (
         "and 4 others" in smbf.bf_from_chi2(9, 3, 90, c=np.arange(5)).to_frame().bf.style().caption
@@ -128,7 +131,7 @@ def test_summary_col():
     joint = np.exp(f_default(large.compare_f_test(small)[0], 2, 56, 60))
     blank, shown = table.loc["Groups (BF10)"]
     assert (blank, float(shown)) == ("", float(f"{joint:.3g}"))
-    assert "EffectSize(rms=1)" in str(summary)
+    assert "half-normal prior" in summary.as_html()
     with pytest.raises(ValueError, match="'typo' is not"):
         smbf.bf_summary_col([small, large], {"Groups": "typo"})
     with pytest.raises(TypeError, match="several equations"):
@@ -142,4 +145,4 @@ def test_summary_col_of_other_models_leaves_nuisance_rows_alone():
     under_x1 = table.iloc[list(table.index).index("x1") + 2].str.strip("[]").astype(float)
     assert list(under_x1) == [float(f"{smbf.bf_from_model(fit, 'x1').bf10:.3g}") for fit in fits]
     assert table.iloc[:, 1].str.startswith("[").sum() == 2
-    assert list(table.loc["n for BF10"]) == ["60", "10"]
+    assert list(table.loc["n for BF10"].str[:2]) == ["60", "10"]

@@ -3,25 +3,25 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from sm_bayesfactor.analyses.counts.independence import Independence, independent
-from sm_bayesfactor.core.base import SIDES, Alternative, Prior
-from sm_bayesfactor.core.likelihoods.binomial import Beta, Binomial
-from sm_bayesfactor.core.numerics.arrays import Floats, check_choice, floats
+from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.hypotheses import Alternative, Side
+from sm_bayesfactor.core.likelihoods.binomial import Binomial
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
+from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.summaries.tables import Method, Tables
-from sm_bayesfactor.display.wording import Wording, compared, listing
-from sm_bayesfactor.readers.columns import plain_name
-from sm_bayesfactor.readers.crosstabs.cells import read_cells
+from sm_bayesfactor.readers.crosstabs.cells import as_frame, read_cells
 from sm_bayesfactor.readers.crosstabs.margins import without_margins
+from sm_bayesfactor.readers.crosstabs.paired import same_outcomes
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.binomial import BinomialBayesFactor
-from sm_bayesfactor.results.frames import label_texts
 
 
 def _read(table: Any, margins: bool | None) -> tuple[Floats, pd.Index, pd.Index, tuple[str, ...]]:
+    table = as_frame(table)
     if margins is None and not isinstance(table, pd.DataFrame):
         margins = False
     return without_margins(*read_cells(table), margins)
@@ -47,12 +47,21 @@ def bf_from_crosstab(
         Counts. Empty rows and columns are left out, and so are a DataFrame's totals.
     c : float, optional
         Short for ``prior=Dirichlet(c)``.
-    prior : Prior, default Dirichlet(df + 1)
+    prior : Prior, default EffectSize(rms)
+        rms is 1 / sqrt(3), or less where the margins are lopsided.
         ``GunelDickey()`` gives the exact test of JASP and R BayesFactor.
     method : {"auto", "pearson", "likelihood-ratio"}
         "auto" takes Pearson's statistic unless it exceeds G2 by more than 2, as rare cells make it.
     margins : bool, optional
         Where the table leaves it unclear: True if it has totals, False if every line is a category.
+
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
 
     Examples
     --------
@@ -71,39 +80,20 @@ def bf_from_crosstab(
     return choices.of_tables(Tables.single(counts))
 
 
-def _paired(
-    counts: Floats, rows: list[str], columns: list[str]
-) -> tuple[Floats, list[str], list[str]]:
-    """The table with the same two outcomes in the same order on both axes, where labels allow."""
-    keys = [pd.Index([plain_name(text) for text in axis]) for axis in (rows, columns)]
-    if keys[0].isin(keys[1]).any():
-        levels = keys[0].append(keys[1]).unique()
-        square = np.zeros((len(levels), len(levels)))
-        np.add.at(square, np.ix_(*(levels.get_indexer(key) for key in keys)), counts)
-        used = np.flatnonzero((square + square.T).any(axis=0) | (len(levels) == 2))
-        spelling = dict(zip(keys[1].append(keys[0]), columns + rows, strict=True))
-        counts, rows = square[used][:, used], [spelling[level] for level in levels[used]]
-        columns = rows
-    if counts.shape != (2, 2):
-        raise ValueError(
-            "McNemar's test needs a 2 x 2 table with the same two outcomes on both axes; got rows "
-            f"{listing(rows)} and columns {listing(columns)}."
-        )
-    return counts, rows, columns
-
-
 def mcnemar(
-    table: pd.DataFrame, *, prior: Beta, alternative: Alternative, margins: bool | None
+    table: pd.DataFrame, *, prior: Prior, alternative: Alternative, margins: bool | None
 ) -> BinomialBayesFactor:
-    check_choice("alternative", alternative, SIDES)
+    side = Side.named(alternative)
     counts, index, header, notes = _read(table, margins)
-    counts, rows, columns = _paired(counts, label_texts(index), label_texts(header))
+    counts, rows, columns = same_outcomes(counts, index, header)
     forward, back = (f"the chance of row {rows[i]} with column {columns[1 - i]}" for i in (0, 1))
     wording = Wording(
         "McNemar, exact binomial",
-        *compared(forward, back, alternative, "equals"),
+        *side.claims(forward, back, "equals"),
         "pairs with two different outcomes",
         notes,
     )
-    test = Binomial(counts[0, 1], counts[0, 1] + counts[1, 0], floats(0.5), alternative)
-    return BinomialBayesFactor._of(test, prior, wording)
+    test = Binomial(counts[0, 1], counts[0, 1] + counts[1, 0], floats(0.5), side)
+    return BinomialBayesFactor(
+        Record.of(test, prior, wording, None, Details(observations=counts.sum()))
+    )

@@ -10,12 +10,18 @@ from sm_bayesfactor.analyses.counts.independence import STATISTIC_NAMES
 from sm_bayesfactor.analyses.defaults import cells_prior
 from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.likelihoods.multinomial import Multinomial, fit_statistics
-from sm_bayesfactor.core.likelihoods.statistics import CountsChi2
+from sm_bayesfactor.core.likelihoods.statistics import W_OF_COUNTS, Chi2
 from sm_bayesfactor.core.numerics.arrays import Floats, check_choice, floats, label_at, refuse
+from sm_bayesfactor.core.phrases import listing
+from sm_bayesfactor.core.record import Record, Wording
 from sm_bayesfactor.core.summaries.tables import Method, takes_g2
-from sm_bayesfactor.display.wording import Wording, listing
 from sm_bayesfactor.readers.crosstabs.cells import MOST_UNLABELLED, is_default, whole_counts
-from sm_bayesfactor.readers.crosstabs.margins import labelled_totals
+from sm_bayesfactor.readers.crosstabs.headings import refuse_headings
+from sm_bayesfactor.readers.crosstabs.margins import (
+    labelled_totals,
+    refuse_partial_sums,
+    refuse_unlabelled,
+)
 from sm_bayesfactor.readers.numbers import parse_numbers, to_floats
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.frames import label_texts
@@ -55,7 +61,13 @@ def _read(series: pd.Series, margins: bool | None) -> tuple[pd.Series, tuple[str
             raise ValueError("margins=True, but the last cell is not the sum of the others.")
         totals[-1] = True
     notes = (f"Left out as a total: {listing(labels[totals])}.",) if totals.any() else ()
-    return pd.Series(counts[~totals], index=labels[~totals]), notes
+    counts, labels = counts[~totals], labels[~totals]
+    if margins is None or margins:
+        refuse_unlabelled(counts[:, None], labels, "cell")
+        if not tallied:
+            refuse_partial_sums(counts[:, None], labels, "cell")
+            refuse_headings(counts[:, None], labels, "cell")
+    return pd.Series(counts, index=labels, name=series.name), notes
 
 
 def _with_probabilities(counts: pd.Series, p: Any) -> tuple[pd.Series, Floats]:
@@ -76,6 +88,15 @@ def _with_probabilities(counts: pd.Series, p: Any) -> tuple[pd.Series, Floats]:
                 f"have {listing(map(repr, counts.index))}. Give a list to pair them by position."
             )
         counts = counts.reindex(p.index, fill_value=0.0)
+    elif (
+        counts.name == "count"
+        and not counts.index.is_monotonic_increasing
+        and np.ptp(to_floats(p, "p"))
+    ):
+        raise ValueError(
+            "value_counts() orders the cells by how often they occur, so a list cannot say which "
+            f"is which. Give p as a dict, with the labels {listing(map(repr, counts.index))}."
+        )
     weights = to_floats(p, "p")
     if weights.shape != counts.shape:
         raise ValueError(
@@ -112,7 +133,7 @@ def goodness_of_fit(
     pearson, g2 = fit_statistics(counts, null)
     uses_g2 = bool(takes_g2(pearson, g2, method))
     name = STATISTIC_NAMES[int(uses_g2)]
-    test: Test = CountsChi2(g2 if uses_g2 else pearson, df, n)
+    test: Test = Chi2(g2 if uses_g2 else pearson, df, n, W_OF_COUNTS)
     if method == "exact":
         if prior is None and c is None:
             c = float(df + 1)  # flat, for equal cells
@@ -128,4 +149,4 @@ def goodness_of_fit(
     claim = "equal" if p is None else listing(f"{label}: {chance:.3g}" for label, chance in pairs)
     subject = f"the probabilities of the {len(counts)} cells are"
     wording = Wording(name, f"{subject} {claim}", f"{subject} not {claim}", notes=notes)
-    return BayesFactor._of(test, cells_prior(prior, c, np.sort(null)[:-1].sum()), wording)
+    return BayesFactor(Record.of(test, cells_prior(prior, c, np.sort(null)[:-1].sum()), wording))

@@ -9,12 +9,13 @@ import pandas as pd
 from sm_bayesfactor.analyses.defaults import cells_prior
 from sm_bayesfactor.analyses.reasons import details_of, first_reason, only
 from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.likelihoods.statistics import CountsChi2
-from sm_bayesfactor.core.likelihoods.whole_table import GunelDickey, WholeTable
+from sm_bayesfactor.core.likelihoods.statistics import W_OF_COUNTS, Chi2
+from sm_bayesfactor.core.likelihoods.whole_table import WholeTable
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, check_choice
+from sm_bayesfactor.core.priors.gunel_dickey import GunelDickey
+from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.summaries.strata import MOST_CELLS, mantel_haenszel
-from sm_bayesfactor.core.summaries.tables import Method, Tables, takes_g2
-from sm_bayesfactor.display.wording import Wording
+from sm_bayesfactor.core.summaries.tables import Method, Tables, takes_g2, total
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 STATISTIC_NAMES = np.array(["Pearson chi2", "likelihood-ratio G2"], dtype=object)
@@ -45,14 +46,27 @@ class Independence:
     ) -> BayesFactor:
         wording = replace(self.wording, test=names[0] if self.index is None else names)
         prior = cells_prior(self.prior, self.c, only(outside, reasons, self.index))
-        details = details_of(details, reasons, self.index)
-        return BayesFactor._of(test, prior, wording, self.index, **details)
+        further = details_of(
+            Details(details.pop("observations", None), columns=details), reasons, self.index
+        )
+        return BayesFactor(Record.of(test, prior, wording, self.index, further))
 
-    def of_tables(self, tables: Tables, *, raw: bool = False, **details: Any) -> BayesFactor:
-        """`raw` tables were counted from observations, whose columns may be identifiers."""
+    def of_tables(
+        self,
+        tables: Tables,
+        *,
+        raw: bool = False,
+        excuses: dict[str, Any] | None = None,
+        **details: Any,
+    ) -> BayesFactor:
+        """`raw` tables were counted from observations, whose columns may be identifiers.
+
+        `excuses` holds further reasons for no test, with the tables that each applies to.
+        """
         exact = self.prior if isinstance(self.prior, GunelDickey) else None
         rows, columns = tables.rows.per_table, tables.columns.per_table
         reasons = first_reason({
+            **(excuses or {}),
             "fewer than two rows or two columns have counts": np.isnan(tables.df),
             f"the table is over the limit of {_MOST_CELLS:,.0f} cells; check for identifiers":
                 rows * columns > _MOST_CELLS,
@@ -66,7 +80,7 @@ class Independence:
         df = only(tables.df, reasons, self.index)
         n = tables.n[0] if self.index is None else tables.n
         names = STATISTIC_NAMES[g2.astype(int)]
-        test: Test = CountsChi2(value, df, n)
+        test: Test = Chi2(value, df, n, W_OF_COUNTS)
         if exact:
             test, names = WholeTable(value, df, n, tables), "Gunel-Dickey, shown with " + names
         details = {"cramers_v": np.where(reasons == "", tables.cramers_v, np.nan), **details}
@@ -86,7 +100,8 @@ class Independence:
         df = only(found.df, reasons, self.index)
         name = "Cochran-Mantel-Haenszel"
         names = np.array([name, f"{name}, capped at G2"], dtype=object)[capped.astype(int)]
-        test = CountsChi2(value, df, found.n[0] if self.index is None else found.n)
+        test = Chi2(value, df, found.n[0] if self.index is None else found.n, W_OF_COUNTS)
+        details["observations"] = total(group, strata.n, len(found.n))
         return self._result(test, found.outside, names, reasons, details)
 
 

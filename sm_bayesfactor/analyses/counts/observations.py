@@ -1,6 +1,6 @@
 """Tests of independence on raw or long data: one table, a table for each group, or strata."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -9,34 +9,16 @@ import pandas as pd
 
 from sm_bayesfactor.analyses.counts.independence import Independence, independent
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, label_at
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+from sm_bayesfactor.core.phrases import dropped_note, listing
 from sm_bayesfactor.core.summaries.tables import Tables, pair_up
-from sm_bayesfactor.display.wording import dropped_note, listing
-from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
-from sm_bayesfactor.readers.crosstabs.cells import whole_counts
+from sm_bayesfactor.readers.columns import as_list, exact_names
+from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_uncounted
 from sm_bayesfactor.readers.crosstabs.margins import refuse_total_level
 from sm_bayesfactor.readers.labels import categories, groups, pairs_of
-from sm_bayesfactor.readers.numbers import to_floats
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 _MOST_CODES = 10  # a numeric column with no more whole values than this is taken as categorical
-
-
-def read_counts(data: pd.DataFrame, counts: Hashable, labels: Sequence[Hashable]) -> Floats | None:
-    """The counts of long data. They may be missing only in rows without labels."""
-    if counts is None:
-        return None
-    values = to_floats(get_column(data, counts), f"Column {counts!r}")
-    missing = np.flatnonzero(np.isnan(values))
-    labelled = missing[groups(data.iloc[missing], labels)[0] >= 0]
-    if labelled.size:
-        raise ValueError(
-            f"The count in row {label_at(data.index, labelled[0])} of column {counts!r} is "
-            "missing. If nothing was observed there, fill it with 0."
-        )
-    return np.nan_to_num(
-        whole_counts(values, lambda i: f"row {label_at(data.index, i)} of column {counts!r}")
-    )
 
 
 def _complete(
@@ -61,9 +43,11 @@ def chi2_of_columns(
     prior: Prior | None,
     method: str,
     margins: bool | None,
+    source: pd.DataFrame | None = None,
 ) -> BayesFactor:
+    """Where `data` is a tally of raw rows, `source` has their columns."""
     by, strata = as_list(by), as_list(strata)
-    row, col, counts, *_ = exact_names(data, [row, col, counts, *by, *strata])
+    row, col, counts, *others = exact_names(data, [row, col, counts, *by, *strata])
     (rows, row_levels), (columns, column_levels) = categories(data, row), categories(data, col)
     (group, index), (layer, layers) = groups(data, by), groups(data, strata)
     weights = read_counts(data, counts, [row, col, *by, *strata])
@@ -77,13 +61,14 @@ def chi2_of_columns(
     dropped = np.bincount(group[lacking] + 1, lost, minlength=size + 1)[1:].astype(np.int64)
     wording = independent(row, col, f" within each level of {listing(strata)}" if strata else "")
     choices = Independence(c, prior, method, replace(wording, notes=dropped_note(lost)), index)
-    if not strata:
-        tables = Tables.tally(size, owner, rows, columns, weights)
-        return choices.of_tables(tables, raw=True, n_dropped=dropped)
-    table, table_group, _ = pair_up(owner, layer)
-    unit = "observations in strata where both variables vary"
-    choices = replace(choices, wording=replace(choices.wording, unit=unit))
+    table, table_group, _ = pair_up(owner, layer) if strata else (owner, np.arange(size), None)
     tables = Tables.tally(len(table_group), table, rows, columns, weights)
+    if counts is None or source is not None:
+        refuse_uncounted(data if source is None else source, [row, col, *others], tables)
+    if not strata:
+        return choices.of_tables(tables, raw=True, n_dropped=dropped)
+    counted = "observations in strata where both variables vary"
+    choices = replace(choices, wording=replace(choices.wording, counted=counted))
     return choices.of_strata(tables, table_group, n_dropped=dropped)
 
 
@@ -107,16 +92,22 @@ def associations(
     method: str,
 ) -> BayesFactor:
     names, (counts,) = as_list(columns), exact_names(data, [counts])
+    (against,), unsuited = exact_names(data, [against]), []
     if columns is None:
-        names = [
-            name for name, column in data.items() if name != counts and _is_categorical(column)
-        ]
+        names = [name for name in data.columns if name != counts]
+        unsuited = [name for name in names if name != against and not _is_categorical(data[name])]
+    pairs_of(data, [name for name in names if name not in unsuited], against)  # there must be one
     pairs, index = pairs_of(data, names, against)
-    used = list(dict.fromkeys(name for pair in pairs for name in pair))
+    used = [
+        name for name in dict.fromkeys(n for pair in pairs for n in pair) if name not in unsuited
+    ]
     codes = {name: categories(data, name)[0] for name in used}
     weights = read_counts(data, counts, used)
     cells, dropped = [], []
     for number, (first, second) in enumerate(pairs):
+        if first in unsuited or second in unsuited:
+            dropped.append(0)
+            continue
         _, (rows, cols), kept, lost = _complete(weights, codes[first], codes[second])
         cell, row, col = pair_up(rows, cols)
         cells.append((np.full(len(row), number), row, col, np.bincount(cell, kept)))
@@ -124,4 +115,10 @@ def associations(
     table, row, col, count = (np.concatenate(part) for part in zip(*cells, strict=True))
     choices = Independence(c, prior, method, independent("one column", "the other"), index)
     tables = Tables.tally(len(pairs), table, row, col, count)
-    return choices.of_tables(tables, raw=True, n_dropped=np.array(dropped))
+    reasons = {
+        f"{name!r} holds measurements or times; bin it, or name it in columns=": np.array(
+            [name in pair for pair in pairs]
+        )
+        for name in unsuited
+    }
+    return choices.of_tables(tables, raw=True, excuses=reasons, n_dropped=np.array(dropped))

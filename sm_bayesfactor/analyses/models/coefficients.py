@@ -1,89 +1,69 @@
 """`bf_from_ols` and `bf_from_model`: one hypothesis about one fit."""
 
-from typing import Any, Literal, TypeAlias, get_args
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sm_bayesfactor.analyses.defaults import joint_prior
-from sm_bayesfactor.core.base import SIDES, Alternative, Prior
-from sm_bayesfactor.core.inference.fit import Fit, check_fitted
-from sm_bayesfactor.core.numerics.arrays import check_choice
-from sm_bayesfactor.display.wording import compared, listing
-from sm_bayesfactor.readers.fits.statsmodels.classes import CLASSES
-from sm_bayesfactor.readers.fits.statsmodels.linear import LINEAR, linear_fit
-from sm_bayesfactor.readers.fits.statsmodels.nonlinear import general_fit
-from sm_bayesfactor.readers.restrictions.spellings import Hypothesis, read_restriction
+from sm_bayesfactor.analyses.defaults import effect_prior, joint_prior
+from sm_bayesfactor.analyses.models.rows import (
+    Effects,
+    has_direction,
+    joint_tests,
+    single_effects,
+    sized_fit,
+)
+from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.hypotheses import Alternative, Side
+from sm_bayesfactor.core.inference.fit import Fit
+from sm_bayesfactor.core.phrases import listing
+from sm_bayesfactor.core.record import Record
+from sm_bayesfactor.readers.fits.classes import OF_LEAST_SQUARES, READERS, TestName, class_name
+from sm_bayesfactor.readers.restrictions.spellings import Hypothesis, Restriction, read_restriction
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 
-TestName: TypeAlias = Literal["auto", "lr", "wald"]
+
+def _every_slope(fit: Fit) -> Restriction | None:
+    """The restriction that H omitted comes to, if the constant is a column of its own."""
+    known, design = fit.coefficients, fit.design
+    slopes = [column for term in known.terms.values() if term.factors for column in term.columns]
+    if len(slopes) == design.rank - design.constant.shape[1] == 1:
+        return Restriction(np.eye(len(known.names))[slopes], np.zeros(1), np.zeros(1, dtype=bool))
+    return None
 
 
-def class_name(result: Any) -> str:
-    """The name of the model's class. A subclass from elsewhere may change what a fit means."""
-    check_fitted(result)
-    kind = type(result.model)
-    own = kind.__module__.startswith("statsmodels.")
-    return kind.__name__ if own else f"{kind.__module__}.{kind.__name__}"
-
-
-def read_fit(result: Any, test: str = "auto") -> Fit:
-    check_choice("test", test, get_args(TestName))
-    name = class_name(result)
-    with np.errstate(all="ignore"):
-        if name in CLASSES:
-            return general_fit(result, CLASSES[name], test)
-        if name not in LINEAR:
-            raise TypeError(
-                f"{name} is not supported; these are: {listing([*LINEAR, *CLASSES], 20)}. Give its "
-                "test statistic to bf_from_z, bf_from_t, bf_from_chi2 or bf_from_f."
-            )
-        if test == "lr" and result.cov_type != "nonrobust":
-            raise ValueError("There is no valid likelihood ratio with cov_type. Use test='wald'.")
-        return linear_fit(result, name)
-
-
-def bf_of_hypothesis(
-    fit: Fit, H: Hypothesis, xi: Any, prior: Prior, alternative: str
-) -> BayesFactor:
-    check_choice("alternative", alternative, SIDES)
+def of_hypothesis(fit: Fit, H: Hypothesis, xi: Any, prior: Prior | None, side: Side) -> Record:
     design, names = fit.design, fit.coefficients.names
-    if H is None:
-        if xi is not None:
-            raise ValueError("xi holds the values of a restriction. Give H too.")
-        constraint = design.between(design.constant)
+    if H is None and xi is not None:
+        raise ValueError("xi holds the values of a restriction. Give H too.")
+    restriction = _every_slope(fit) if H is None else read_restriction(H, xi, fit.coefficients)
+    if restriction is None:
+        build = partial(design.between, design.constant)
         rest = " but the constant" if design.constant.size else ""
-        words = f"every coefficient{rest} is 0", "at least one of them is not 0"
-        slopes = [
-            i for term in fit.coefficients.terms.values() if term.factors for i in term.columns
-        ]
-        if constraint.df == len(slopes) == 1:
-            return bf_of_hypothesis(fit, np.eye(len(names))[slopes[0]], None, prior, alternative)
-        single = None
+        claims = f"every coefficient{rest} is 0", "at least one of them is not 0"
     else:
-        restriction = read_restriction(H, xi, fit.coefficients)
-        constraint = design.equations(restriction.matrix, restriction.values, restriction.in_part)
-        sides = restriction.sides(names)
-        words = listing(" = ".join(pair) for pair in sides), "at least one of these does not hold"
-        single = restriction if len(sides) == 1 else None
-    discrepancy, details = fit.discrepancy(constraint), {}
-    statistic = fit.joint(discrepancy, constraint.df)
-    if single is not None:
-        row = single.matrix.any(axis=1).argmax()
-        estimate, error = fit.estimate(single.matrix[row])
-        words, details = (
-            compared(*sides[0], alternative, "="),
-            {"estimate": estimate, "std_error": error},
+        build = partial(
+            design.equations, restriction.matrix, restriction.values, restriction.in_part
         )
-        if SIDES[alternative]:
-            root = np.copysign(np.sqrt(discrepancy), estimate - single.values[row])
-            statistic = fit.signed(root, alternative)
-    elif SIDES[alternative]:
+        sides = restriction.sides(names)
+        claims = listing(" = ".join(pair) for pair in sides), "at least one of these does not hold"
+        if len(sides) == 1:
+            build()  # refuses a further row that says 0 = 1
+            rows = restriction.matrix.any(axis=1)
+            left = sides[0][0]
+            name = f"the coefficient of {left}" if left in names else left
+            effects = Effects(restriction.matrix[rows], name, restriction.values[rows])
+            squared = not side and not has_direction(prior)
+            prior = joint_prior(prior) if squared else effect_prior(prior)
+            claims = side.claims(*sides[0], "=")
+            return single_effects(fit, effects, side, prior, None, claims, squared=squared)
+    if side:
         raise ValueError(
             f"A one-sided alternative needs a single restriction, such as 'x1 = x2'; H0 here is "
-            f"that {words[0]}."
+            f"that {claims[0]}."
         )
-    return BayesFactor._of(statistic, prior, fit.wording(statistic, *words), None, **details)
+    return joint_tests(fit, [build], joint_prior(prior), None, claims)
 
 
 def bf_from_ols(
@@ -91,6 +71,7 @@ def bf_from_ols(
     H: Hypothesis = None,
     xi: ArrayLike | None = None,
     *,
+    test: TestName = "auto",
     tau_star: float | None = None,
     prior: Prior | None = None,
     alternative: Alternative = "two-sided",
@@ -101,19 +82,31 @@ def bf_from_ols(
     Parameters
     ----------
     result : statsmodels results
-        A robust `cov_type` gives that covariance's Wald F.
     H : str, list of str, dict, Series, DataFrame, array or (R, q), optional
         The null hypothesis: equations such as ``"x1 = x2"``, names of coefficients or terms that
         are 0, or weights on the coefficients. By default, all but the constant are 0.
     xi : number or array, default 0
         The values that the weighted sums have under H0.
+    test : {"auto", "wald", "lr"}
+        With a robust `cov_type`, "auto" corrects the test for small samples, and "wald" is the
+        statistic that the fit itself prints. Without one, all are the exact F test.
     tau_star : float, optional
         Short for ``prior=GPrior(tau_star)``.
-    prior : Prior, default GPrior(1)
+    prior : Prior, default EffectSize(1)
+        For a single restriction it may be informed, such as ``Normal(0.3, 0.1)``.
     alternative : {"two-sided", "greater", "less"}
         For a single restriction: whether H1 makes its left side greater or less than its right.
     n : float, optional
         The number of independent units. By default the rows, or the clusters.
+
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
+    Pustejovsky and Tipton (2018), Small-sample methods for cluster-robust variance estimation.
 
     Examples
     --------
@@ -122,10 +115,11 @@ def bf_from_ols(
     >>> round(smbf.bf_from_ols(fit, "ACIDCONC = 0").bf01, 2)
     2.95
     """
-    if (name := class_name(result)) in CLASSES:
+    if (name := class_name(result)) in READERS and name not in OF_LEAST_SQUARES:
         raise TypeError(f"bf_from_ols takes OLS, WLS and GLS fits. For {name}, use bf_from_model.")
-    fit = read_fit(result).with_n(n)
-    return bf_of_hypothesis(fit, H, xi, joint_prior(prior, tau_star), alternative)
+    if tau_star is not None:
+        prior = joint_prior(prior, tau_star)
+    return bf_from_model(result, H, xi, test=test, prior=prior, alternative=alternative, n=n)
 
 
 def bf_from_model(
@@ -138,16 +132,24 @@ def bf_from_model(
     alternative: Alternative = "two-sided",
     n: float | None = None,
 ) -> BayesFactor:
-    """The evidence against a linear restriction on the coefficients of a statsmodels fit.
+    """The evidence against a linear restriction on the coefficients of any fit.
 
-    It takes the linear models of `bf_from_ols`, whose parameters it shares, and GLM, Logit, Probit,
-    Poisson, NegativeBinomial, MNLogit, OrderedModel, PHReg, MixedLM, GEE, RLM and QuantReg.
+    It takes fits of statsmodels, pyfixest, linearmodels and lifelines, and `Estimates`. The other
+    parameters are those of `bf_from_ols`.
 
     Parameters
     ----------
     test : {"auto", "lr", "wald"}
-        "auto" refits under H0 for a likelihood ratio. It takes the Wald test where the covariance
-        is robust, the fit is by REML, or there is no likelihood.
+        "auto" takes a statistic that holds in small samples and under overdispersion, and the
+        result names it. The others give the fit's own likelihood ratio or Wald statistic.
+
+    Returns
+    -------
+    BayesFactor
+
+    References
+    ----------
+    Johnson (2008), Properties of Bayes factors based on test statistics.
 
     Examples
     --------
@@ -156,5 +158,5 @@ def bf_from_model(
     >>> smbf.bf_from_model(fit, "PSI").evidence()
     'positive for H1'
     """
-    fit = read_fit(result, test).with_n(n)
-    return bf_of_hypothesis(fit, H, xi, joint_prior(prior), alternative)
+    side = Side.named(alternative)
+    return BayesFactor(of_hypothesis(sized_fit(result, test, n, prior), H, xi, prior, side))

@@ -1,6 +1,7 @@
-"""`bf_compare`: several models against the first, and their posterior probabilities."""
+"""`bf_compare`: several models against a common one, and their posterior probabilities."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,16 @@ import pandas as pd
 import scipy
 
 from sm_bayesfactor.analyses.defaults import joint_prior
-from sm_bayesfactor.analyses.models.coefficients import class_name, read_fit
+from sm_bayesfactor.analyses.models.rows import joint_tests, sized_fit
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName
 from sm_bayesfactor.core.inference.design import UntestableError
-from sm_bayesfactor.core.inference.fit import Fit
-from sm_bayesfactor.core.numerics.arrays import Floats, floats
-from sm_bayesfactor.display.wording import Wording
-from sm_bayesfactor.readers.fits.statsmodels.linear import LINEAR
+from sm_bayesfactor.core.inference.fit import Data, Fit
+from sm_bayesfactor.core.inference.nesting import common_model
+from sm_bayesfactor.core.numerics.arrays import Floats
+from sm_bayesfactor.readers.fits.classes import TestName
 from sm_bayesfactor.readers.numbers import Numeric, to_floats
-from sm_bayesfactor.results.bayes_factor import BayesFactor
+from sm_bayesfactor.results import frames
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -27,23 +28,15 @@ def _same(first: Any, second: Any) -> bool:
     return np.array_equal(first, second)
 
 
-def _facts(result: Any, fit: Fit) -> dict[str, Any]:
-    name = class_name(result)
-    return {
-        "model class": "linear" if name in LINEAR else name,
-        "rows": len(result.model.endog),
-        **fit.sample,
-        "test or covariance type": fit.name,
-        "clusters": np.nan_to_num(fit.n),  # NaN where the user must give n
-    }
-
-
-def _check_alike(results: Sequence[Any], fits: Sequence[Fit], names: pd.Index) -> None:
-    first, labels = _facts(results[0], fits[0]), results[0].model.data.row_labels
-    for name, result, fit in zip(names[1:], results[1:], fits[1:], strict=True):
-        facts, own = _facts(result, fit), result.model.data.row_labels
-        differing = [key for key in first if not _same(first[key], facts.get(key))]
-        if labels is not None and own is not None and not labels.equals(own):
+def _check_alike(data: Sequence[Data], names: pd.Index) -> None:
+    if any(own.facts.get("REML") for own in data):
+        raise ValueError(
+            "REML fits with different fixed effects cannot be compared. Use reml=False."
+        )
+    first, labels = data[0].facts, data[0].row_labels
+    for name, own in zip(names[1:], data[1:], strict=True):
+        differing = [key for key in first if not _same(first[key], own.facts.get(key))]
+        if labels is not None and own.row_labels is not None and not labels.equals(own.row_labels):
             differing.insert(0, "rows")
         if differing:
             raise ValueError(
@@ -65,41 +58,65 @@ def _log_prior(probabilities: Any, names: pd.Index) -> Floats:
             f"prior_probabilities must hold a number from 0 for each of the models {list(names)}."
         )
     with np.errstate(divide="ignore"):
-        return floats(np.log(weights))
+        return np.log(weights)
 
 
-def _names(results: Sequence[Any], names: Sequence[str] | None) -> pd.Index:
+def _names(fits: Sequence[Fit], names: Sequence[str] | None) -> pd.Index:
     if names is None:
-        names = [str(getattr(result.model, "formula", "")) for result in results]
+        names = [fit.remarks.formula for fit in fits]
         if "" in names or len(set(names)) < len(names):
-            names = [f"model {number}" for number in range(len(results))]
-    if len(set(names)) != len(results) or len(names) != len(results):
-        raise ValueError(f"names must hold {len(results)} different names, one for each model.")
+            names = [f"model {number}" for number in range(len(fits))]
+    if len(set(names)) != len(fits) or len(names) != len(fits):
+        raise ValueError(f"names must hold {len(fits)} different names, one for each model.")
     return pd.Index(names, name="model")
+
+
+def _row(fit: Fit, common: Floats, prior: Prior, name: str, scale: str) -> pd.DataFrame:
+    record = joint_tests(fit, [partial(fit.design.between, common)], prior, pd.Index([name]))
+    row, reason = frames.frame(record, scale).drop(columns="reason"), record.details.reason[0]
+    if not reason:
+        return row
+    if not np.isnan(record.test.degrees[0]):
+        raise UntestableError(f"{name!r} cannot be compared. {reason}")
+    # It is the common model itself, so there is nothing to test.
+    return row.assign(test="null model", prior=prior.label, bf10=1.0, log_bf10=0.0)
 
 
 def bf_compare(
     *results: Any,
     names: Sequence[str] | None = None,
+    test: TestName = "auto",
     prior: Prior | None = None,
     prior_probabilities: Numeric | dict[str, float] | None = None,
     n: float | None = None,
     scale: GradingName = "kass-raftery",
 ) -> pd.DataFrame:
-    """Bayes factors of models against the first, and the posterior probability of each.
+    """Bayes factors of models against a common one, and the posterior probability of each.
+
+    The common model is the largest that they all contain. It is the first, if that is nested in
+    the others; it need not be among them.
 
     Parameters
     ----------
     *results : statsmodels results
-        Fits to the same rows, response and weights. The first must be nested in all others.
+        Fits to the same rows, response and weights.
     names : list of str, optional
         By default, the formulas.
-    prior : Prior, default GPrior(1)
-        The prior on the coefficients that a model adds to the first.
+    prior : Prior, default EffectSize(1)
+        The prior on the coefficients that a model adds to the common one.
     prior_probabilities : list or dict, optional
         Equal by default. They are scaled to sum to 1.
-    n, scale
+    test, n, scale
         As in `bf_table`.
+
+    Returns
+    -------
+    DataFrame
+        The columns of `BayesFactor.to_frame`, `prior_probability` and `posterior_probability`.
+
+    References
+    ----------
+    Johnson (2008), Properties of Bayes factors based on test statistics.
 
     Examples
     --------
@@ -114,30 +131,12 @@ def bf_compare(
     chosen = joint_prior(prior)
     if getattr(chosen, "is_bound", False):
         raise ValueError(f"{chosen!r} gives bounds, and so no probabilities. Choose another prior.")
-    fits = [read_fit(result) for result in results]
-    if any(getattr(result, "method", "") == "REML" for result in results):
-        raise ValueError(
-            "REML fits with different fixed effects cannot be compared. Use reml=False."
-        )
-    index = _names(results, names)
-    _check_alike(results, fits, index)
-    rows = []
-    for name, unsized in zip(index, fits, strict=True):
-        fit = unsized.with_n(n)
-        smaller = fit.coordinates(fits[0].exog)
-        if smaller is None:
-            raise ValueError(f"The first model is not nested in {name!r}. Put the smallest first.")
-        try:
-            constraint = fit.design.between(smaller)
-        except UntestableError:  # the first model, or the same in other terms
-            statistic, test = fit.joint(np.nan, np.nan), "null model"
-            row = BayesFactor(statistic, chosen, floats(0), Wording(test, "", ""))
-        else:
-            statistic = fit.joint(fit.discrepancy(constraint), constraint.df)
-            row = BayesFactor._of(statistic, chosen, fit.wording(statistic))
-        rows.append(row.to_frame(scale))
-    table = pd.concat(rows).set_axis(index)
-    table.loc[table["statistic"].isna(), "evidence"] = np.nan
+    fits = [sized_fit(result, test, n, None) for result in results]
+    index = _names(fits, names)
+    _check_alike([fit.needs_data("bf_compare") for fit in fits], index)
+    models = zip(fits, common_model(fits), index, strict=True)
+    table = pd.concat(_row(fit, common, chosen, name, scale) for fit, common, name in models)
+    table = table.set_axis(index)
     log_prior = _log_prior(prior_probabilities, index)
     return table.assign(
         prior_probability=scipy.special.softmax(log_prior),

@@ -1,60 +1,56 @@
 """`bf_table`: a Bayes factor for each term or coefficient of a fit."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses.defaults import effect_prior, joint_prior
-from sm_bayesfactor.analyses.models.coefficients import TestName, read_fit
-from sm_bayesfactor.core.base import SIDES, Alternative, Prior
+from sm_bayesfactor.analyses.models.rows import (
+    Effects,
+    has_direction,
+    joint_tests,
+    single_effects,
+    sized_fit,
+)
+from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName
-from sm_bayesfactor.core.inference.design import Constraint, UntestableError
+from sm_bayesfactor.core.hypotheses import Alternative, Side
 from sm_bayesfactor.core.inference.fit import Fit
 from sm_bayesfactor.core.inference.terms import term_constraints
-from sm_bayesfactor.core.numerics.arrays import Floats, check_choice
-from sm_bayesfactor.results.bayes_factor import BayesFactor
+from sm_bayesfactor.core.numerics.arrays import check_choice
+from sm_bayesfactor.core.record import Record
+from sm_bayesfactor.readers.fits.classes import TestName
+from sm_bayesfactor.results import frames
 
 _TYPES = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3}
 
 
-def _run(fit: Fit, builders: list[Callable[[], Constraint]]) -> tuple[Floats, Floats, Any]:
-    """The statistic and the df of each hypothesis, or NaN and the reason why it has none."""
-    values, df = np.full((2, len(builders)), np.nan)
-    reasons = np.full(len(builders), "", dtype=object)
-    for row, build in enumerate(builders):
-        try:
-            constraint = build()
-            df[row] = constraint.df
-            values[row] = fit.discrepancy(constraint)
-        except UntestableError as error:
-            reasons[row] = str(error)
-    return values, df, reasons
+def by_coefficient(fit: Fit, columns: list[int], prior: Prior | None, side: Side) -> Record:
+    names = fit.coefficients.names
+    effects = Effects(np.eye(len(names))[columns], "the coefficient")
+    index = pd.Index([names[column] for column in columns], name="coefficient")
+    return single_effects(fit, effects, side, effect_prior(prior), index)
 
 
-def _by_term(fit: Fit, typ: int, prior: Prior) -> BayesFactor:
-    builders: Mapping[str, Callable[[], Constraint]] = term_constraints(fit, typ)
-    values, df, reasons = _run(fit, list(builders.values()))
-    statistic = fit.joint(values, df)
-    wording = fit.wording(statistic)
-    return BayesFactor._of(
-        statistic, prior, wording, pd.Index(builders, name="term"), reason=reasons
-    )
-
-
-def by_coefficient(fit: Fit, columns: list[int], prior: Prior, alternative: str) -> BayesFactor:
-    rows = np.eye(len(fit.coefficients.names))[columns]
-    equations = partial(fit.design.equations, values=np.zeros(1), in_part=np.zeros(1, dtype=bool))
-    values, df, reasons = _run(fit, [partial(equations, row[None]) for row in rows])
-    found = np.array([fit.estimate(row) for row in rows]).reshape(-1, 2)
-    estimate, error = np.where(np.isnan(df), np.nan, found.T)
-    statistic = fit.signed(np.copysign(np.sqrt(values), estimate), alternative)
-    index = pd.Index([fit.coefficients.names[column] for column in columns], name="coefficient")
-    wording = fit.wording(statistic)
-    details = {"estimate": estimate, "std_error": error, "reason": reasons}
-    return BayesFactor._of(statistic, prior, wording, index, **details)
+def by_term(fit: Fit, typ: int, prior: Prior | None) -> Record:
+    builders = term_constraints(fit, typ)
+    index = pd.Index(builders, name="term")
+    if prior is None or not has_direction(prior):
+        return joint_tests(fit, list(builders.values()), joint_prior(prior), index)
+    terms = fit.coefficients.terms
+    weights = np.eye(len(fit.coefficients.names))[[terms[name].columns[0] for name in builders]]
+    for name, direction in zip(builders, weights @ fit.design.inverse, strict=True):
+        constraint = builders[name]()
+        alike = np.linalg.norm(direction @ constraint.basis) > (1 - 1e-9) * np.linalg.norm(
+            direction
+        )
+        if constraint.basis.shape[1] > 1 or not alike:
+            raise TypeError(
+                f"{prior!r} is for one effect with a sign, and the test of {name!r} is a joint "
+                "test, or is not that of its coefficient. Use by='coef'."
+            )
+    return single_effects(fit, Effects(weights, "the coefficient"), Side.BOTH, prior, index)
 
 
 def bf_table(
@@ -67,6 +63,7 @@ def bf_table(
     alternative: Alternative = "two-sided",
     n: float | None = None,
     scale: GradingName = "kass-raftery",
+    interval: float | None = None,
 ) -> pd.DataFrame:
     """A table with the evidence for each term or each coefficient of a fit.
 
@@ -82,6 +79,17 @@ def bf_table(
         it, and type III after all others, with factors coded to sum to zero whatever the formula.
     scale : str
         The scale of evidence, as in `BayesFactor.evidence`.
+    interval : float, optional
+        A probability such as 0.95, to add the posterior's `median`, `lower` and `upper`.
+
+    Returns
+    -------
+    DataFrame
+        The columns of `BayesFactor.to_frame`.
+
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
 
     Examples
     --------
@@ -92,13 +100,13 @@ def bf_table(
     """
     check_choice("by", by, ("term", "coef"))
     check_choice("typ", typ, _TYPES)
-    check_choice("alternative", alternative, SIDES)
-    if by == "term" and SIDES[alternative]:
+    side = Side.named(alternative)
+    if by == "term" and side:
         raise ValueError("A term has no direction. For one-sided tests use by='coef'.")
-    fit, chosen = read_fit(result, test).with_n(n), effect_prior(prior)
+    fit = sized_fit(result, test, n, prior)
     if by == "term":
-        return _by_term(fit, _TYPES[typ], joint_prior(prior)).to_frame(scale)
+        return frames.frame(by_term(fit, _TYPES[typ], prior), scale, interval=interval)
     every = list(range(len(fit.coefficients.names)))
-    table = by_coefficient(fit, every, chosen, alternative).to_frame(scale)
+    table = frames.frame(by_coefficient(fit, every, prior, side), scale, interval=interval)
     first = ["estimate", "std_error"]
     return table[first + [name for name in table.columns if name not in first]]

@@ -7,11 +7,14 @@ from numpy.typing import ArrayLike
 
 from sm_bayesfactor.analyses.defaults import cells_prior, joint_prior
 from sm_bayesfactor.analyses.planning.plan import Plan
-from sm_bayesfactor.core.base import SIDES, Alternative, Prior, Test
-from sm_bayesfactor.core.likelihoods.binomial import Beta, Binomial
-from sm_bayesfactor.core.likelihoods.statistics import Chi2, F, T
+from sm_bayesfactor.core.base import Prior, Test
+from sm_bayesfactor.core.hypotheses import Alternative, Side
+from sm_bayesfactor.core.likelihoods.binomial import Binomial
+from sm_bayesfactor.core.likelihoods.signed import T
+from sm_bayesfactor.core.likelihoods.statistics import Chi2, F
 from sm_bayesfactor.core.numerics.arrays import Floats, check_choice, floats, refuse
 from sm_bayesfactor.core.summaries.samples import effective_n
+from sm_bayesfactor.results.binomial import Beta
 
 
 def _check_count(name: str, value: float, least: int) -> None:
@@ -28,7 +31,7 @@ class Chi2Plan(Plan):
     df : int
         (rows - 1) (columns - 1), or cells - 1 for goodness of fit.
     prior : Prior, default EffectSize(3**-0.5)
-    threshold : float, default 10
+    threshold : float or pair, default 10
 
     Examples
     --------
@@ -61,7 +64,7 @@ class FPlan(Plan):
     n_params : int
         The number of coefficients in the full model, with its constant.
     prior : Prior, default EffectSize(1)
-    threshold : float, default 10
+    threshold : float or pair, default 10
 
     Examples
     --------
@@ -101,7 +104,7 @@ class TTestPlan(Plan):
         The size of the second group over that of the first.
     alternative : {"two-sided", "greater", "less"}
     prior : Prior, default GPrior(1)
-    threshold : float, default 10
+    threshold : float or pair, default 10
 
     Examples
     --------
@@ -115,7 +118,6 @@ class TTestPlan(Plan):
 
     def __post_init__(self) -> None:
         check_choice("samples", self.samples, (1, 2))
-        check_choice("alternative", self.alternative, SIDES)
         if not 0 < self.ratio < np.inf or (self.samples == 1 and self.ratio != 1):
             raise ValueError(f"ratio must be above 0, and is for two samples; got {self.ratio}.")
         super().__post_init__()
@@ -130,9 +132,14 @@ class TTestPlan(Plan):
 
     def _test(self, nobs: Floats) -> Test:
         if self.samples == 1:
-            return T(floats(1), nobs - 1, nobs, self.alternative)
+            return T(floats(1), nobs - 1, nobs, side=Side.named(self.alternative))
         second = self.ratio * nobs
-        return T(floats(1), nobs + second - 2, effective_n(nobs, second), self.alternative)
+        return T(
+            floats(1),
+            nobs + second - 2,
+            effective_n(nobs, second),
+            side=Side.named(self.alternative),
+        )
 
 
 @dataclass(frozen=True)
@@ -148,7 +155,7 @@ class BinomialPlan(Plan):
         The probability of success under H0.
     alternative : {"two-sided", "greater", "less"}
     prior : Beta, default Beta(1, 1)
-    threshold : float, default 10
+    threshold : float or pair, default 10
 
     Examples
     --------
@@ -162,7 +169,6 @@ class BinomialPlan(Plan):
     _largest_n = 1e7
 
     def __post_init__(self) -> None:
-        check_choice("alternative", self.alternative, SIDES)
         if not 0 < self.p < 1:
             raise ValueError(f"p must lie strictly between 0 and 1; got {self.p}.")
         super().__post_init__()
@@ -178,11 +184,11 @@ class BinomialPlan(Plan):
         return effect
 
     def _largest_effect(self, nobs: Floats) -> float:
-        return self.p if self.alternative == "less" else 1 - self.p
+        return self.p if Side.named(self.alternative) < 0 else 1 - self.p
 
     def _lookback(self, nobs: float) -> int:
         """The teeth are as high as the chance of one count, about 1 / sqrt(n p (1 - p))."""
         return int(50 + 10 * np.sqrt(nobs / (self.p * (1 - self.p))))
 
     def _test(self, nobs: Floats) -> Test:
-        return Binomial(floats(0), nobs, floats(self.p), self.alternative)
+        return Binomial(floats(0), nobs, floats(self.p), Side.named(self.alternative))

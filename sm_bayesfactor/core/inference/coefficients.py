@@ -1,12 +1,14 @@
-"""The names of a model's coefficients and its formula's terms, under either formula engine."""
+"""The names of a model's coefficients and its formula's terms."""
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
-from sm_bayesfactor.display.wording import listing
+from sm_bayesfactor.core.phrases import listing
 
-_CONSTANTS = ("Intercept", "const")
+CONSTANTS = ("Intercept", "const", "intercept", "(Intercept)")
+_FACTOR = re.compile(r"(?:\[.*?\](?=:|$)|\([^()]*\)|::|[^:])+")
+_LEVEL = re.compile(r"(\[[^\[]*\[?[^\[]*\]|::.*)$")
 
 
 class UnknownNameError(ValueError):
@@ -21,22 +23,9 @@ class Term:
     categorical: frozenset[str] = frozenset()
 
 
-def _formula_terms(spec: Any) -> dict[str, tuple[slice, list[str], set[str]]]:
-    """For each term: its columns, its factors in order, and the model's categorical factors."""
-    if hasattr(spec, "factor_infos"):  # patsy
-        kinds = {factor.name(): info.type for factor, info in spec.factor_infos.items()}
-        terms = [([f.name() for f in term.factors], at) for term, at in spec.term_slices.items()]
-    else:
-        kinds = {name: state[0].value for name, state in spec.encoder_state.items()}
-        terms = [([f.expr for f in term.factors], at) for term, at in spec.term_slices.items()]
-    categorical = {name for name, kind in kinds.items() if kind == "categorical"}
-    terms = [([] if factors == ["1"] else factors, at) for factors, at in terms]
-    return {":".join(factors) or "Intercept": (at, factors, categorical) for factors, at in terms}
-
-
 @dataclass(frozen=True)
 class Coefficients:
-    """Without a formula, each column is a term of its own."""
+    """The names of the coefficients, and the terms that they belong to."""
 
     names: list[str]
     terms: dict[str, Term]
@@ -44,36 +33,46 @@ class Coefficients:
     nuisance: list[str] = field(default_factory=list)
     #: In a model with several equations, the coefficients of one.
     each: "Coefficients | None" = None
+    #: The categorical factors whose coding sums to zero over their levels.
+    sum_coded: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, model: Any, parameters: int) -> Self:
-        width = model.exog.shape[1]
-        every = [str(name) for name in getattr(model.data, "param_names", model.exog_names)]
-        names = [str(name) for name in model.exog_names[:width]]
-        nuisance = [*every[width:], *["a nuisance parameter"] * parameters][: parameters - width]
-        spec = getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)
-        if spec is None:
-            terms = {
-                name if names.count(name) == 1 else f"{name} (column {i})": Term(
-                    [i], frozenset(() if name in _CONSTANTS else [str(i)])
-                )
-                for i, name in enumerate(names)
-            }
-            return cls(names, terms, nuisance)
-        built = list(spec.column_names)
-        if len(built) == width:
-            built = names  # the user may have renamed them
-        if not set(names) <= set(built):
-            raise ValueError(
-                "The fit's formula no longer gives its columns: the data were edited before it "
-                "was pickled. Fit the model again."
-            )
-        position = {name: i for i, name in enumerate(names)}
+    def of_columns(cls, names: list[str], nuisance: list[str]) -> Self:
+        """Each column is a term of its own."""
         terms = {}
-        for name, (at, factors, categorical) in _formula_terms(spec).items():
-            if columns := [position[column] for column in built[at] if column in position]:
-                terms[name] = Term(columns, frozenset(factors), frozenset(factors) & categorical)
+        for column, name in enumerate(names):
+            label = name if names.count(name) == 1 else f"{name} (column {column})"
+            terms[label] = Term([column], frozenset(() if name in CONSTANTS else [str(column)]))
         return cls(names, terms, nuisance)
+
+    @classmethod
+    def of_names(cls, names: list[str], nuisance: list[str]) -> Self:
+        """The terms as a formula's column names show them: C(g)[T.a] and g::a are levels of g."""
+        if len(set(names)) < len(names):
+            return cls.of_columns(names, nuisance)
+        terms: dict[str, Term] = {}
+        for column, name in enumerate(names):
+            parts = [] if name in CONSTANTS else _FACTOR.findall(name)
+            factors = [_LEVEL.sub("", part) for part in parts]
+            coded = frozenset(f for f, part in zip(factors, parts, strict=True) if f != part)
+            term = Term([], frozenset(factors), coded)
+            terms.setdefault(":".join(factors) if coded else name, term).columns.append(column)
+        return cls(names, terms, nuisance)
+
+    def containing(self, name: str) -> list[str]:
+        """The interactions that make a term's coefficients its effect at a reference point."""
+        own = self.terms[name].factors
+        return [
+            other
+            for other, term in self.terms.items()
+            if own and own < term.factors and not term.factors - own <= self.sum_coded
+        ]
+
+    def term_named(self, text: str) -> str | None:
+        """The term that a text names, unless it names a coefficient."""
+        if any(plain(name) == plain(text) for name in self.names):
+            return None
+        return next((name for name in self.terms if plain(name) == plain(text)), None)
 
     def repeated(self, equations: list[str]) -> "Coefficients":
         """The same in each of several equations. A term spans them all."""
@@ -87,11 +86,11 @@ class Coefficients:
             for name, term in self.terms.items()
         }
         names = [f"{equation}_{name}" for equation in equations for name in self.names]
-        return Coefficients(names, terms, [], replace(self, nuisance=[]))
+        return Coefficients(names, terms, [], replace(self, nuisance=[]), self.sum_coded)
 
     def columns_named(self, text: str) -> list[int] | None:
         """The columns of a coefficient or a term, whatever its spaces, quotes and factor order."""
-        for simplify in (str, _plain):
+        for simplify in (str, plain):
             wanted = simplify(text)
             found = [[i] for i, name in enumerate(self.names) if simplify(name) == wanted]
             found = found or [
@@ -113,7 +112,8 @@ class Coefficients:
         if {"<", ">"} & set(re.sub(r"\(.*\)|\[.*\]", "", str(text))):
             return ValueError(
                 f"H is the null hypothesis, so {text!r} must be a linear equation. Write it with "
-                "'=', and give the direction of H1 as alternative='greater' or 'less'."
+                "'=', and give the direction of H1 as alternative='greater' or 'less'. For "
+                "inequalities, use bf_hypotheses."
             )
         terms = [name for name in self.terms if name not in self.names]
         return UnknownNameError(
@@ -123,6 +123,6 @@ class Coefficients:
         )
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     squeezed = "".join(name.split()).replace('"', "'").replace("`", "")
     return ":".join(sorted(squeezed.split(":")))

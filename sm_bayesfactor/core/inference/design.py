@@ -112,6 +112,20 @@ class Design:
         )
         return design, extras[:rank, 1], float(residual)
 
+    @classmethod
+    def without_data(cls, errors: Floats, constant: Bools) -> Self:
+        """For estimates alone: theta is each coefficient over its standard error."""
+        identity = np.eye(len(errors))
+        return cls(
+            identity,
+            1 / errors,
+            np.diag(errors),
+            identity[:, :0],
+            identity[:, constant],
+            1e-13,
+            1.0,
+        )
+
     @property
     def rank(self) -> int:
         return len(self.columns)

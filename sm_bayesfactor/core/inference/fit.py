@@ -1,166 +1,146 @@
-"""A fitted model of any class, reduced to what a test of its coefficients needs."""
+"""The estimates of a fitted model of any library, and what a test of them needs."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from sm_bayesfactor.core.inference.coefficients import Coefficients
 from sm_bayesfactor.core.inference.design import Constraint, Design, UntestableError, lengths_of
-from sm_bayesfactor.core.likelihoods.statistics import Chi2, F, Statistic, T, Z
-from sm_bayesfactor.core.numerics.arrays import Floats, floats
-from sm_bayesfactor.display.wording import Wording
-from sm_bayesfactor.readers.numbers import to_floats
+from sm_bayesfactor.core.inference.rules import Blocked, Rule
+from sm_bayesfactor.core.numerics.arrays import Floats, Labels, floats
 
-CHANGED = (
-    "The fit's coefficients do not match its data. The data were edited after fitting, or the fit "
-    "is penalised or stopped short of the maximum. Fit the model again."
-)
+#: From the names of factors to the labels of their cells, and each cell's weights on coefficients.
+Means: TypeAlias = Callable[[Sequence[str]], tuple[Labels, Floats]]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """How much a fit rests on."""
+
+    observations: float
+    #: The n that scales the prior. It is NaN where the user must say, and `counted` says why.
+    n: float
+    counted: str = ""
+    #: Where n depends on the hypothesis: a count that it is at least.
+    units_of: Callable[[Constraint], float] | None = None
+    #: Whether a contrast of means takes the n that makes its effect Cohen's d.
+    of_means: bool = False
+
+    def n_for(self, constraint: Constraint) -> float:
+        return self.n if self.units_of is None else max(self.n, self.units_of(constraint))
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """What a fit that keeps its data can do besides."""
+
+    exog: Floats
+    #: Weights or centres columns as the fit does.
+    whiten: Callable[[Floats], Floats]
+    #: What must be equal in models that are compared.
+    facts: Mapping[str, Any]
+    row_labels: Labels = None
+    #: For least squares with classical errors: the length of the residual.
+    residual: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Remarks:
+    #: The model's formula or, without one, "".
+    formula: str = ""
+    response: str = "y"
+    notes: tuple[str, ...] = ()
+    #: Where users might expect the other one: the outcome whose chance is modelled.
+    modelled: str = ""
+    #: Whether the test is the one that the fit's own tables print.
+    prints_alike: bool = False
+    #: R squared, plain and adjusted.
+    r_squared: tuple[float, float] = (np.nan, np.nan)
+    #: The estimate, standard error and p-value of each nuisance parameter, as rows.
+    nuisance: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     coefficients: Coefficients
     design: Design
-    #: The model's design matrix, and what weights or centres such columns as the fit does.
-    exog: Floats
-    whiten: Callable[[Floats], Floats]
-    #: The estimate, its covariance, and the covariance that the model alone implies.
-    theta: Floats
-    covariance: Floats
-    model_covariance: Floats
-    #: inf where the statistic is chi-squared.
-    df_denom: float
-    #: NaN where the user must say; `unit` then holds the reason.
-    n: float
-    unit: str
-    #: The name of the test, with {} for the statistic.
-    name: str
-    #: What must be equal in models that are compared.
-    sample: Mapping[str, Any]
-    #: Twice the log likelihood that a constraint costs. Without it the test is Wald's.
-    deviance: Callable[[Constraint], float] | None = None
-    #: Directions of theta that the covariance cannot speak for, and why.
-    blind: tuple[Floats, str] | None = None
-    #: The highest rank that the covariance can have.
-    most_restrictions: float = np.inf
-    #: Why statsmodels' own tables of this fit are wrong, if they are.
-    table_fault: str = ""
-    notes: tuple[str, ...] = ()
+    rule: Rule
+    sample: Sample
+    data: Data | None = None
+    means: Means | None = None
+    #: The directions in which the estimate is infinite.
+    runaway: Blocked | None = None
+    remarks: Remarks = field(default_factory=Remarks)
 
-    def with_n(self, n: Any) -> "Fit":
-        if n is None:
-            if np.isnan(self.n):
-                raise ValueError(f"Give n=, the number of independent units: {self.unit}.")
-            return self
-        size = to_floats(n, "n")
-        if size.ndim or not 0 < size < np.inf:
-            raise ValueError(f"n must be one finite number above 0; got {n!r}.")
-        return replace(self, n=float(size), unit="")
+    def with_n(self, n: float | None, *, needed: bool = True) -> "Fit":
+        if n is not None:
+            return replace(self, sample=Sample(self.sample.observations, n))
+        if needed and np.isnan(self.sample.n):
+            raise ValueError(f"Give n=, the number of independent units: {self.sample.counted}.")
+        return self
+
+    def check_direction(self) -> None:
+        """Refuse a hypothesis with a direction, where that direction is an accident of coding."""
+        if self.remarks.modelled:
+            raise ValueError(
+                f"statsmodels models the chance of {self.remarks.modelled}, the first of the "
+                "response's two labels, so the direction may be the reverse of what you mean. Code "
+                "the response as 0 and 1, as with astype(int), and fit again."
+            )
+
+    def needs_data(self, what: str) -> Data:
+        if self.data is None:
+            raise TypeError(
+                f"{what} needs a fit that keeps its design matrix, as statsmodels' regression "
+                "models do. Test the largest model's coefficients with bf_from_model instead."
+            )
+        return self.data
 
     @property
-    def _equations(self) -> int:
-        return len(self.design.lengths) // int(self.exog.shape[1])
+    def equations(self) -> int:
+        each = self.coefficients.each
+        return 1 if each is None else len(self.coefficients.names) // len(each.names)
+
+    @property
+    def rank_of_equation(self) -> int:
+        return self.design.rank // self.equations
 
     @cached_property
     def _orthonormal(self) -> Floats:
-        inverse = self.design.inverse[: self.exog.shape[1], : self.design.rank // self._equations]
-        return self.whiten(self.exog) @ inverse
+        data = self.needs_data("This")
+        inverse = self.design.inverse[: data.exog.shape[1], : self.rank_of_equation]
+        return data.whiten(data.exog) @ inverse
 
     def coordinates(self, columns: Floats) -> Floats | None:
         """Other columns as unit vectors in this design, or None if they lie outside it."""
-        rest = self.whiten(columns)
+        found, rest = self.project(columns)
+        if np.any(np.linalg.norm(rest, axis=0) > 1e-9):
+            return None
+        return floats(np.kron(np.eye(self.equations), found))
+
+    def project(self, columns: Floats) -> tuple[Floats, Floats]:
+        """Columns, whitened and of length 1: their coordinates in one equation, and the rest."""
+        rest = self.needs_data("This").whiten(columns)
         rest = rest / lengths_of(rest, 0)
         found = np.zeros((self._orthonormal.shape[1], rest.shape[1]))
         # Repeating the projection removes the error of an ill-conditioned design.
         for _ in range(3):
             step = self._orthonormal.T @ rest
             found, rest = found + step, rest - self._orthonormal @ step
-        if np.any(np.linalg.norm(rest, axis=0) > 1e-9):
-            return None
-        return floats(np.kron(np.eye(self._equations), found))
+        return found, rest
 
-    def _wald(self, constraint: Constraint) -> float:
-        basis = constraint.basis
-        if self.blind and np.any(np.abs(basis.T @ self.blind[0]) > 1e-4):
-            raise UntestableError(self.blind[1])
-        covariance = basis.T @ self.covariance @ basis
-        try:
-            root = np.linalg.cholesky(basis.T @ self.model_covariance @ basis)
-            ratio = np.linalg.solve(root, np.linalg.solve(root, covariance).T)
-            sound = np.linalg.eigvalsh(ratio).min() > 1e-10
-        except np.linalg.LinAlgError:
-            sound = False
-        if not sound or basis.shape[1] > self.most_restrictions:
-            raise UntestableError(
-                f"The fit's covariance has too low a rank for {basis.shape[1]} restrictions, as "
-                "happens with too few clusters. Test fewer at once, or use another cov_type."
-            )
-        scores = np.linalg.solve(
-            np.linalg.cholesky(covariance), self.theta @ basis - constraint.target
-        )
-        return float(np.sum(scores[constraint.given :] ** 2))
-
-    def discrepancy(self, constraint: Constraint) -> float:
-        """The test statistic, on the scale of chi-squared."""
-        if self.deviance is None:
-            return self._wald(constraint)
-        under_h1 = self.deviance(constraint.under_h1) if constraint.given else 0.0
-        return max(self.deviance(constraint) - under_h1, 0.0)
-
-    def estimate(self, weights: Floats) -> tuple[float, float]:
-        """An estimable combination of the coefficients, and its standard error."""
+    def estimate(self, weights: Floats) -> tuple[float, float, float]:
+        """An estimable combination of the coefficients, its standard error, and that error's df."""
         direction = weights @ self.design.inverse
-        variance = float(direction @ self.covariance @ direction)
-        return float(direction @ self.theta), variance**0.5 if variance >= 0 else np.nan
+        value, length = float(direction @ self.rule.theta), float(np.linalg.norm(direction))
+        try:
+            variance, df = self.rule.covariance(direction[:, None] / length)
+        except UntestableError:
+            return value, np.nan, np.nan
+        return value, length * variance.item() ** 0.5 if variance.item() >= 0 else np.nan, df
 
-    def joint(self, discrepancy: Any, df: Any) -> Statistic:
-        value, k, n = floats(discrepancy), floats(df), floats(self.n)
-        return (
-            Chi2(value, k, n)
-            if np.isinf(self.df_denom)
-            else F(value / k, k, floats(self.df_denom), n)
-        )
-
-    def wording(self, statistic: Statistic, null: str = "", alternative: str = "") -> Wording:
-        """Rows of a table state no hypotheses."""
-        return Wording(self.name.format(statistic.symbol), null, alternative, self.unit, self.notes)
-
-    def signed(self, value: Any, alternative: str) -> Statistic:
-        if np.isinf(self.df_denom):
-            return Z(floats(value), floats(self.n), alternative)
-        return T(floats(value), floats(self.df_denom), floats(self.n), alternative)
-
-
-def check_fitted(result: Any) -> None:
-    """Refuse what is not an ordinary fit with its data."""
-    kind = type(result).__name__
-    if hasattr(result, "fit") and not hasattr(result, "model"):
-        raise TypeError(f"This {kind} model is not fitted. Pass the result of its .fit().")
-    if not hasattr(result, "model") or isinstance(result, pd.DataFrame):
-        raise TypeError(f"Expected the result of a statsmodels fit; got {kind}.")
-    if "Regularized" in kind or kind.startswith("L1") or getattr(result, "regularized", False):
-        raise ValueError(
-            "A regularised fit has no valid test statistics. Fit the model with .fit()."
-        )
-    if getattr(result, "k_constr", 0) or getattr(result.model, "constraint", None) is not None:
-        raise ValueError(
-            "This fit is constrained. Fit the full model, and give the constraint as H."
-        )
-    if getattr(result.model, "endog", 0) is None:
-        raise ValueError("The fit's data are gone after remove_data(). Fit the model again.")
-
-
-def count_clusters(result: Any, used: Any = slice(None)) -> int | None:
-    """The number of clusters behind a robust covariance, or None if it has none."""
-    options, kind = getattr(result, "cov_kwds", {}), str(getattr(result, "cov_type", "")).lower()
-    if options.get("groups") is not None:
-        groups = np.asarray(options["groups"])[used]
-        return min(len(pd.unique(way)) for way in groups.reshape(len(groups), -1).T)
-    if options.get("time") is None:
-        return None
-    time = np.asarray(options["time"])[used]
-    return len(pd.unique(time)) if kind == "hac-groupsum" else int(np.sum(time[1:] < time[:-1])) + 1
+    def is_infinite(self, basis: Floats) -> bool:
+        return self.runaway is not None and self.runaway.touches(basis)

@@ -15,6 +15,8 @@ from sm_bayesfactor.core.inference.design import Constraint, complement
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 
 _MOST_STEPS = 500
+_MOST_QUICK_STEPS = 40
+_AT_ONCE = 32  # refits that share each pass over the rows
 _ACCEPTABLE = 1e-5  # the gain left in the log likelihood, when rounding stops further steps
 
 
@@ -109,3 +111,68 @@ def climb(
             "model, choose another link, or use test='wald'."
         )
     return point, value
+
+
+def climb_together(
+    at: Callable[[Floats], tuple[Floats, Floats]],
+    peak: Floats,
+    information: Floats,
+    constraints: Sequence[Constraint],
+) -> Floats:
+    """For many constraints at once, the highest change from the peak's value; NaN if not reached.
+
+    This is L-BFGS from the peak's own curvature, so no refit needs a Hessian of its own. `at`
+    takes changes of the parameters as columns, and gives changes of the value, and scores.
+    """
+    curvatures = np.linalg.eigvalsh(information)
+    if not curvatures[0] > 1e-8 * curvatures[-1]:  # as under separation
+        return np.full(len(constraints), np.nan)
+    covariance = np.linalg.inv(information)
+    found = []
+    for start in range(0, len(constraints), _AT_ONCE):
+        found.append(_climb_block(at, peak, covariance, constraints[start : start + _AT_ONCE]))
+    return np.concatenate(found)
+
+
+def _climb_block(
+    at: Callable[[Floats], tuple[Floats, Floats]],
+    peak: Floats,
+    covariance: Floats,
+    constraints: Sequence[Constraint],
+) -> Floats:
+    bases = [constraint.basis for constraint in constraints]
+    pulls = [covariance @ b @ np.linalg.inv(b.T @ covariance @ b) for b in bases]
+    gaps = [constraint.target - peak @ constraint.basis for constraint in constraints]
+    changes = np.column_stack([pull @ gap for pull, gap in zip(pulls, gaps, strict=True)])
+    values, scores = at(changes)
+    result, open_ = np.full(len(bases), np.nan), np.arange(len(bases))
+    lengths = np.ones(len(bases))
+    history: list[tuple[Floats, Floats, Floats]] = []
+    for _ in range(_MOST_QUICK_STEPS):
+        steps, weights = scores.copy(), []
+        for moved, bent, inverse in reversed(history):
+            weights.append(inverse * np.sum(moved * steps, axis=0))
+            steps -= weights[-1] * bent
+        steps = covariance @ steps
+        for column, (basis, pull) in enumerate(zip(bases, pulls, strict=True)):
+            steps[:, column] -= pull @ (steps[:, column] @ basis)
+        for (moved, bent, inverse), weight in zip(history, reversed(weights), strict=True):
+            steps += (weight - inverse * np.sum(bent * steps, axis=0)) * moved
+        gains = np.sum(scores * steps, axis=0)
+        done = np.abs(gains[open_]) < 1e-9 + 1e-12 * np.abs(values[open_])
+        result[open_[done]] = values[open_[done]] + gains[open_[done]] / 2
+        open_ = open_[~done & np.isfinite(gains[open_])]
+        if not open_.size:
+            break
+        new_values, new_scores = at(changes[:, open_] + lengths[open_] * steps[:, open_])
+        better = new_values > values[open_]
+        taken = open_[better]
+        moved, bent = np.zeros_like(steps), np.zeros_like(steps)
+        moved[:, taken] = lengths[taken] * steps[:, taken]
+        bent[:, taken] = scores[:, taken] - new_scores[:, better]
+        product = np.sum(moved * bent, axis=0)
+        history.append((moved, bent, 1 / np.where(product > 0, product, np.inf)))
+        changes += moved
+        values[taken], scores[:, taken] = new_values[better], new_scores[:, better]
+        lengths[open_] = np.where(better, 1, lengths[open_] / 4)
+    return result

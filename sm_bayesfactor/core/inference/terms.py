@@ -13,13 +13,16 @@ from sm_bayesfactor.core.numerics.arrays import Floats, floats
 
 def _sum_coded(fit: Fit, terms: dict[str, Term]) -> dict[str, Floats]:
     """Each term's columns, had every factor been coded to sum to zero over its levels."""
-    width, used = fit.exog.shape[1], fit.whiten(np.ones((len(fit.exog), 1)))[:, 0] != 0
-    used = used if len(used) == len(fit.exog) and used.any() else np.ones(len(fit.exog), dtype=bool)
+    data = fit.needs_data("Type III with an interaction of factors")
+    exog, ones = data.exog, np.ones((len(data.exog), 1))
+    width, used = exog.shape[1], data.whiten(ones)[:, 0] != 0
+    if len(used) != len(exog) or not used.any():  # whitening drops rows, or centres the constant
+        used = np.ones(len(exog), dtype=bool)
     present = {term.factors for term in terms.values()}
     mains = {}
     for term in terms.values():
         if len(term.factors) == 1:
-            columns = fit.exog[:, [column for column in term.columns if column < width]]
+            columns = exog[:, [column for column in term.columns if column < width]]
             centre = np.unique(columns[used], axis=0).mean(axis=0) if term.categorical else 0
             mains[min(term.factors)] = columns - centre
 
@@ -31,7 +34,6 @@ def _sum_coded(fit: Fit, terms: dict[str, Term]) -> dict[str, Floats]:
         margins = {term.factors - {factor} for factor in term.factors} - {frozenset()}
         block = None
         if margins <= present and term.factors <= mains.keys():
-            ones = np.ones((len(fit.exog), 1))
             block = fit.coordinates(reduce(product, (mains[f] for f in sorted(term.factors)), ones))
         if block is None:
             raise ValueError(
@@ -42,8 +44,10 @@ def _sum_coded(fit: Fit, terms: dict[str, Term]) -> dict[str, Floats]:
     return blocks
 
 
-def term_constraints(fit: Fit, typ: int) -> dict[str, Callable[[], Constraint]]:
-    """For each term but the constant, what builds its hypothesis or says why there is none."""
+def term_constraints(
+    fit: Fit, typ: int, *, constant: bool = False
+) -> dict[str, Callable[[], Constraint]]:
+    """For each term, what builds its hypothesis or says why there is none."""
     design, terms = fit.design, fit.coefficients.terms
     blocks = {name: design.columns[:, term.columns] for name, term in terms.items()}
     if typ == 3 and any(term.categorical and len(term.factors) > 1 for term in terms.values()):
@@ -51,6 +55,11 @@ def term_constraints(fit: Fit, typ: int) -> dict[str, Callable[[], Constraint]]:
 
     def constraint(name: str) -> Constraint:
         own, order = terms[name], list(terms)
+        if not own.factors:  # the constant is tested as the coefficient that it is
+            weights = np.eye(len(design.lengths))[own.columns]
+            return design.equations(
+                weights, np.zeros(len(weights)), np.ones(len(weights), dtype=bool)
+            )
         others = [other for other in order if other != name]
         if typ == 1:
             others = [
@@ -59,8 +68,10 @@ def term_constraints(fit: Fit, typ: int) -> dict[str, Callable[[], Constraint]]:
         elif typ == 2:
             others = [other for other in others if not own.factors < terms[other].factors]
         # A factor that carries an implicit constant is still tested for equal means.
-        constant = design.constant[:, : None if own.categorical == own.factors else 0]
-        smaller = floats(np.hstack([constant, *(blocks[other] for other in others)]))
+        implicit = design.constant if own.categorical == own.factors else design.constant[:, :0]
+        smaller = floats(np.hstack([implicit, *(blocks[other] for other in others)]))
         return design.between(smaller, blocks[name] if len(others) + 1 < len(order) else None)
 
-    return {name: partial(constraint, name) for name, term in terms.items() if term.factors}
+    return {
+        name: partial(constraint, name) for name, term in terms.items() if term.factors or constant
+    }

@@ -1,13 +1,16 @@
 """The exact binomial Bayes factor: a point null against a beta prior."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import scipy
 
-from sm_bayesfactor.core.base import Dial, Prior, Test
-from sm_bayesfactor.core.numerics.arrays import Floats, Labels, Numbers, floats, refuse
+from sm_bayesfactor.core.base import Notation, Prior, Test
+from sm_bayesfactor.core.densities import Likelihood, Unit
+from sm_bayesfactor.core.hypotheses import Region, Side
+from sm_bayesfactor.core.numerics.arrays import Floats, Labels, Numbers, blanks, floats, refuse
+from sm_bayesfactor.core.numerics.panels import Peak
 from sm_bayesfactor.core.numerics.search import first_integer
 from sm_bayesfactor.core.numerics.special import (
     half_deviance,
@@ -15,6 +18,7 @@ from sm_bayesfactor.core.numerics.special import (
     log_factorial_excess,
     log_rising_excess,
 )
+from sm_bayesfactor.core.sampling import Counts, Sampling
 
 #: Floats hold every whole number up to about here.
 LARGEST_COUNT = 1e15
@@ -33,54 +37,29 @@ def check_trials(successes: Floats, n: Floats, labels: Labels = None) -> None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Beta(Prior):
-    """A beta prior on a probability of success.
+class OneProportion(Likelihood):
+    successes: Floats
+    n: Floats
+    null: Numbers = 0.5
 
-    Its scale, for `sensitivity` and `maximum`, is the concentration a + b at the same mean.
-
-    Parameters
-    ----------
-    a, b : float or array, default 1
-        Both above 0. The default is uniform.
-
-    Examples
-    --------
-    >>> round(smbf.bf_from_binomial(15, 25, prior=smbf.Beta(1, 1)).bf01, 4)
-    2.5328
-    """
-
-    a: Numbers = 1.0
-    b: Numbers = 1.0
-
-    family = "proportion"
-    dial = Dial("concentration", "a + b, at the same mean", (0.2, 1e3), searched=(1e-10, 1e12))
-    per_row = ("a", "b")
-
-    def __post_init__(self) -> None:
-        self._check("a", 0)
-        self._check("b", 0)
+    unit = Unit("the probability of success", measure="probability")
+    per_row = ("successes", "n", "null")
 
     @property
-    def concentration(self) -> Numbers:
-        """The sum a + b."""
-        return self.a + self.b
+    def support(self) -> Region:
+        return 0.0, 1.0
 
-    def set_to(self, values: Numbers) -> Self:
-        factor = values / self.concentration
-        return self.changed(a=self.a * factor, b=self.b * factor)
+    def shortfall(self, p: Numbers) -> Floats:
+        """ln of the highest likelihood over that at p."""
+        x, n = self.successes, self.n
+        return half_deviance(x, n * p) + half_deviance(n - x, n * (1 - p))
 
-    def update(self, successes: Any, n: Any) -> "Beta":
-        """The posterior after `successes` in `n` trials, for use as the prior of later data.
+    def log_ratio(self, effect: Floats) -> Floats:
+        return self.shortfall(self.null) - self.shortfall(effect)
 
-        Judging the same data under their own posterior uses them twice, and overstates BF10.
-
-        Examples
-        --------
-        >>> smbf.Beta(1, 1).update(15, 25)
-        Beta(a=16, b=11)
-        """
-        check_trials(floats(successes), floats(n))
-        return Beta(self.a + successes, self.b + n - successes)
+    def peak(self) -> Peak:
+        p = (self.successes + 0.5) / (self.n + 1)
+        return p, np.sqrt(p * (1 - p) / (self.n + 1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,25 +67,39 @@ class Binomial(Test):
     value: Floats
     n: Floats
     p: Floats
-    alternative: str = "two-sided"
+    side: Side = field(default=Side.BOTH, repr=False)
 
-    symbol = "successes"
-    families = ("proportion",)
-    suitable = "Beta(a, b)"
+    notation = Notation("binomial", "{count} successes, {sizes}")
+    suitable = "Beta(a, b), or Normal(mean, sd) and its kin"
     per_row = ("value", "n", "p")
 
+    @property
+    def families(self) -> tuple[str, ...]:
+        return ("proportion", "informed", "posterior")
+
+    @property
+    def readings(self) -> tuple[bool, ...]:
+        return (False,)
+
+    def likelihood(self, standardized: bool) -> OneProportion:
+        return OneProportion(self.value, self.n, self.p)
+
+    def at(self, value: Numbers) -> Self:
+        return self.changed(value=value)
+
+    def sampling(self, prior: Prior) -> Sampling:
+        return Counts(self, self.side)
+
     def _log_likelihood_ratio(self) -> Floats:
-        """The highest likelihood over that of the null."""
-        x, n, p = self.value, self.n, self.p
-        return half_deviance(x, n * p) + half_deviance(n - x, n * (1 - p))
+        return self.likelihood(False).shortfall(self.p)
 
     def log_side_mass(self, a: Numbers, b: Numbers) -> tuple[Floats, Floats]:
         """The log mass of Beta(a, b) on H1's side of p, and its Mills ratio."""
         logit = scipy.special.logit(self.p)
         return log_beta_cdf(a, b, logit) if self.side < 0 else log_beta_cdf(b, a, -logit)
 
-    def log_bf10_under(self, prior: Any) -> Floats:
-        x, n, a, b = self.value, self.n, prior.a, prior.b
+    def log_beta_bf10(self, a: Numbers, b: Numbers) -> Floats:
+        x, n = self.value, self.n
         excess = log_rising_excess(a, x) + log_rising_excess(b, n - x) - log_rising_excess(a + b, n)
         two_sided = self._log_likelihood_ratio() + excess
         if not self.side:
@@ -132,14 +125,14 @@ class Binomial(Test):
             low, high = (0.0, self.value - 1) if self.side > 0 else (self.value + 1, self.n)
             return self.chance_outside(low, high, self.p)
         limit = self.null_log_pmf() + 1e-7
-        mode = np.floor((self.n + 1) * self.p) + 0 * limit
-        low = first_integer(lambda x: self.changed(value=x).null_log_pmf() > limit, 0, mode)
-        high = first_integer(lambda x: self.changed(value=x).null_log_pmf() <= limit, mode, self.n)
+        mode = np.floor((self.n + 1) * self.p) + blanks(limit)
+        low = first_integer(lambda x: self.at(x).null_log_pmf() > limit, 0, mode)
+        high = first_integer(lambda x: self.at(x).null_log_pmf() <= limit, mode, self.n)
         return self.chance_outside(low, high - 1, self.p)
 
-    def prior_moments(self, prior: Beta) -> tuple[Floats, Floats]:
+    def beta_moments(self, a: Numbers, b: Numbers) -> tuple[Floats, Floats]:
         """The mean and variance of the probability of success under H1."""
-        a, b, total = prior.a, prior.b, prior.concentration
+        total = a + b
         if not self.side:
             return floats(a / total), floats(a * b / (total**2 * (total + 1)))
         # Integration by parts gives both from the density at p, the one edge of the support.
@@ -147,10 +140,3 @@ class Binomial(Test):
         mean = a / total + edge
         variance = (mean * (1 - mean) + total * edge * (self.p - mean)) / (total + 1)
         return floats(mean), np.maximum(variance, 0)
-
-    def density(self, beta: Beta, probability: Floats) -> Floats:
-        """The density of a beta distribution that is cut off on the far side of p."""
-        log_pdf = scipy.stats.beta.logpdf(probability, beta.a, beta.b)
-        if self.side:
-            log_pdf -= self.log_side_mass(beta.a, beta.b)[0]
-        return np.exp(np.where(self.side * (probability - self.p) >= 0, log_pdf, -np.inf))

@@ -1,35 +1,23 @@
 """The exact Bayes factor of a Pearson correlation between normal variables."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 import scipy
 
-from sm_bayesfactor.core.base import Dial, Prior, Test
-from sm_bayesfactor.core.likelihoods.statistics import T
+from sm_bayesfactor.core.base import Notation, Test
+from sm_bayesfactor.core.densities import Density, Likelihood, ScaledBeta, Unit
+from sm_bayesfactor.core.hypotheses import Region, Side
+from sm_bayesfactor.core.likelihoods.signed import T
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.panels import Peak
 from sm_bayesfactor.core.numerics.quadrature import Pick, log_integral
 from sm_bayesfactor.core.numerics.special import log_beta, log_other_side
 
+_ALMOST_ONE = 1 - 2.0**-53
 _MOST_TERMS = 64
 _SERIES_FROM = 20  # from this c on, the series needs at most 40 terms, and scipy's function fails
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class StretchedBeta(Prior):
-    """(rho + 1) / 2 ~ Beta(1 / kappa, 1 / kappa). kappa = 1 is uniform."""
-
-    kappa: Numbers = 1.0
-
-    family = "correlation"
-    dial = Dial(
-        "kappa", "width of the prior on rho", (0.002, 2), searched=(1e-20, 1e12), log_axis=False
-    )
-    per_row = ("kappa",)
-
-    def __post_init__(self) -> None:
-        self._check("kappa", 0)
 
 
 def _hypergeometric(c: Floats, x: Floats) -> Floats:
@@ -131,22 +119,63 @@ def _log_far_side(size: Floats, n: Floats, shape: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Correlation(Test):
+class _OfRho(Likelihood):
+    r: Floats
+    n: Floats
+
+    unit = Unit("the correlation", standardized=True, measure="correlation")
+    per_row = ("r", "n")
+
+    @property
+    def support(self) -> Region:
+        return -1.0, 1.0
+
+    def log_ratio(self, effect: Floats) -> Floats:
+        z, flat = np.arctanh(np.clip(effect, -_ALMOST_ONE, _ALMOST_ONE)), floats(0.0)
+        return _log_kernel(z, self.r, self.n, flat) - _log_kernel(flat, self.r, self.n, flat)
+
+    def peak(self) -> Peak:
+        return self.r, (1 - self.r**2) / np.sqrt(self.n - 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Coefficient(Test):
+    """A correlation coefficient. It is its own standardised effect."""
+
     value: Floats
     n: Floats
-    alternative: str = "two-sided"
+    side: Side = field(default=Side.BOTH, repr=False)
 
-    symbol = "r"
-    families = ("correlation",)
-    suitable = "kappa="
-    per_row = ("value", "n")
+    suitable = "kappa=, or Normal(mean, sd) and its kin"
+    per_row: ClassVar[tuple[str, ...]] = ("value", "n")
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return ("correlation", "informed", "posterior")
+
+    @property
+    def readings(self) -> tuple[bool, ...]:
+        return (True,)
+
+    def reading(self, standardized: bool | None, what: str) -> bool:
+        return True
+
+
+class Correlation(Coefficient):
+    notation = Notation("r", "r({m}) = {value}, {sizes}", at_most_one=True)
 
     @property
     def degrees(self) -> tuple[Numbers, Numbers]:
         return 1.0, self.n - 2
 
-    def log_bf10_under(self, prior: Any) -> Floats:
-        r, n, shape = self.value, self.n, floats(1 / prior.kappa)
+    def likelihood(self, standardized: bool) -> Likelihood:
+        return _OfRho(self.value, self.n)
+
+    def stretched_density(self, shape: Floats) -> Density:
+        return ScaledBeta(shape, shape, -1.0, 1.0)
+
+    def log_stretched_bf10(self, shape: Floats) -> Floats:
+        r, n = self.value, self.n
         two_sided = _log_two_sided(r, n, shape)
         if not self.side:
             return two_sided
@@ -155,4 +184,4 @@ class Correlation(Test):
 
     def p_value(self) -> Floats:
         r, df = self.value, self.n - 2
-        return T(r * np.sqrt(df / ((1 - r) * (1 + r))), df, self.n, self.alternative).p_value()
+        return T(r * np.sqrt(df / ((1 - r) * (1 + r))), df, self.n, side=self.side).p_value()

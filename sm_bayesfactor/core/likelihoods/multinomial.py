@@ -1,12 +1,11 @@
 """Goodness of fit of one set of counts to given probabilities."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from sm_bayesfactor.core.likelihoods.statistics import ShownAsChi2
-from sm_bayesfactor.core.numerics.arrays import Floats, floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.special import half_deviance, log_rising_excess
 
 
@@ -27,12 +26,18 @@ class Multinomial(ShownAsChi2):
     counts: Floats = field(repr=False)
     p: Floats = field(repr=False)
 
-    families = ("cells",)
     suitable = "Dirichlet(c), the prior of method='exact'"
     per_row = ("value", "n")
 
-    def log_bf10_under(self, prior: Any) -> Floats:
-        c = floats(prior.c)
+    @property
+    def families(self) -> tuple[str, ...]:
+        return ("cells",)
+
+    def best_concentration(self) -> Floats | None:
+        return None
+
+    def log_dirichlet_bf10(self, c: Numbers) -> Floats:
+        c = floats(c)
         if np.any(c == 0):
             raise ValueError("method='exact' needs a proper prior: give a c above 0.")
         cells = log_rising_excess(c[..., None] * self.p, self.counts).sum(axis=-1)

@@ -1,14 +1,13 @@
 """The largest BF10 that a p-value allows: `EmpiricalBayes` at the statistic with that p-value."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import scipy
 
-from sm_bayesfactor.core.base import Test
+from sm_bayesfactor.core.base import Notation, Prior, Test
 from sm_bayesfactor.core.likelihoods.statistics import Chi2, F
-from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, blanks, floats
 from sm_bayesfactor.core.numerics.quadrature import ConvergenceError
 from sm_bayesfactor.core.numerics.special import log_beta_cdf
 
@@ -20,7 +19,7 @@ def _log_f(p: Floats, k: Floats, m: Floats) -> Floats:
 
     The log tail is concave in ln F, so Newton's method cannot fail.
     """
-    log_f = floats(0 * (p + k + m))
+    log_f = blanks(p, k, m)
     for _ in range(200):
         log_tail, log_mills = log_beta_cdf(m / 2, k / 2, np.log(m / k) - log_f)
         moved = np.clip(log_f + (log_tail - np.log(p)) * np.exp(log_mills), 0, 2 * log_f + 1)
@@ -39,10 +38,19 @@ class PValue(Test):
     df_denom: Floats
 
     n = floats(np.nan)
-    symbol = "p"
-    families = ("effect",)
+    notation = Notation("p", "p = {p} from a test on {degrees} df, at any n")
     suitable = "EmpiricalBayes()"
     per_row = ("value", "df_num", "df_denom")
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return ("centred",)
+
+    def check_variable(self) -> None:
+        raise ValueError(
+            "A bound from a p-value has no n, and so no scale to vary. Give the statistic and "
+            "its n to bf_from_z, bf_from_t, bf_from_chi2 or bf_from_f."
+        )
 
     @property
     def degrees(self) -> tuple[Numbers, Numbers]:
@@ -51,7 +59,7 @@ class PValue(Test):
     def p_value(self) -> Floats:
         return self.value
 
-    def log_bf10_under(self, prior: Any) -> Floats:
+    def log_bf10_under(self, prior: Prior) -> Floats:
         p, (k, m) = self.value, map(floats, self.degrees)
         any_n = floats(1)
         if np.isinf(self.df_denom).all():

@@ -1,36 +1,79 @@
-"""Chi-squared, F, z and t: each owns its formula for ln BF10 given g.
+"""Chi-squared and F: each owns its formula for ln BF10 given g.
 
 g is the prior variance of the effect, in units of its sampling variance.
 """
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy
 
-from sm_bayesfactor.core.base import Test
+from sm_bayesfactor.core.base import Notation, Prior, Test
+from sm_bayesfactor.core.densities import Likelihood, Unit
+from sm_bayesfactor.core.likelihoods.noncentral import NoncentralF
 from sm_bayesfactor.core.numerics import special
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.hypergeometric import CONFLUENT, log_half_2f1
-from sm_bayesfactor.core.numerics.quadrature import Pick, log_integral
-from sm_bayesfactor.core.numerics.search import golden_maximum
+from sm_bayesfactor.core.sampling import Rising, Sampling
+
+
+@dataclass(frozen=True)
+class Size:
+    """One of Cohen's effect sizes, with his small, medium and large values."""
+
+    letter: str
+    landmarks: tuple[float, float, float]
+    #: Whether it is that of a table of counts, whose priors Johnson indexes by c.
+    of_counts: bool = False
+
+    def unit(self, *, signed: bool) -> Unit:
+        measure = self.letter if signed else f"|{self.letter}|"
+        return Unit(f"Cohen's {self.letter}", standardized=True, measure=measure)
+
+
+COHEN_D = Size("d", (0.2, 0.5, 0.8))
+COHEN_F = Size("f", (0.1, 0.25, 0.4))
+COHEN_W = Size("w", (0.1, 0.3, 0.5))
+W_OF_COUNTS = Size("w", COHEN_W.landmarks, of_counts=True)
 
 
 class Statistic(Test):
     """A statistic that is central under H0 and noncentral under H1."""
 
-    families: ClassVar[tuple[str, ...]] = ("effect",)
-    suitable: ClassVar[str] = "GPrior(1), JZS() or Moment(0.3)"
-    #: Cohen's small, medium and large values of the effect size that goes with this statistic.
-    effect_sizes: ClassVar[tuple[float, float, float]]
-    #: Whether it comes from a table of counts, whose priors Johnson indexes by c.
-    of_counts: ClassVar[bool] = False
+    suitable: ClassVar[str] = "EffectSize(rms), GPrior(1), JZS() or Moment(0.3)"
+    size: Size
 
-    def log_bf10_under(self, prior: Any) -> Floats:
-        return floats(prior.log_bf10(self))
+    @property
+    def families(self) -> tuple[str, ...]:
+        return ("centred", "posterior")
+
+    @property
+    def readings(self) -> tuple[bool, ...]:
+        return (True,)
+
+    @property
+    def is_signed(self) -> bool:
+        return False
+
+    def at(self, value: Numbers) -> Self:
+        """The same test, had the statistic been another."""
+        return self.changed(value=value)
+
+    def sampling(self, prior: Prior) -> Sampling:
+        return Rising(self, signed=False)
+
+    def log_dirichlet_bf10(self, c: Numbers) -> Floats:
+        return self.log_bf10(self.n / (1 + c))
+
+    def best_concentration(self) -> Floats | None:
+        return np.maximum(self.n / self.best_g() - 1, 0)
+
+    def best_size(self) -> Floats:
+        """The effect size that the best of the normal priors expects."""
+        return np.sqrt(self.degrees[0] * self.best_g() / self.n)
 
     @abstractmethod
     def log_bf10(self, g: Numbers) -> Floats:
@@ -52,16 +95,21 @@ class Statistic(Test):
         """A quick stand-in for `best_g`."""
         return self.best_g()
 
-    def directionless(self) -> "Statistic":
-        """The same test as a statistic with which BF10 rises."""
-        return self
-
     @abstractmethod
     def null_log_pdf(self) -> Floats: ...
 
     @abstractmethod
+    def _tail(self, effect: Numbers) -> Floats:
+        """`chance_above`, at an effect size that is not 0."""
+
+    def _null_tail(self) -> Floats:
+        return self.p_value()
+
     def chance_above(self, effect: Numbers) -> Floats:
-        """The chance of a larger statistic than this, when the true effect size is not 0."""
+        """The chance of a larger statistic than this, at a true effect size."""
+        if not np.any(effect):
+            return self._null_tail() + np.zeros(np.shape(effect))
+        return np.where(effect == 0, self._null_tail(), self._tail(effect))
 
 
 def _log_polynomial(order: int, term_ratio: Callable[[int], Floats]) -> Floats:
@@ -77,7 +125,7 @@ class ShownAsChi2(Test):
 
     df: Floats
 
-    symbol = "chi2"
+    notation = Notation("chi2", "chi2({k}) = {value}, {sizes}", "χ²({k}, {Sizes}) = {value}")
 
     @property
     def degrees(self) -> tuple[Numbers, Numbers]:
@@ -92,11 +140,18 @@ class Chi2(ShownAsChi2, Statistic):
     value: Floats
     df: Floats
     n: Floats
+    size: Size = field(default=COHEN_W, repr=False)
 
-    families = ("effect", "cells")
-    suitable = "Dirichlet(c), GPrior(1) or JZS()"
-    effect_sizes = (0.1, 0.3, 0.5)
+    suitable = "EffectSize(rms), Dirichlet(c), GPrior(1) or JZS()"
     per_row = ("value", "df", "n")
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return (*super().families, "cells")
+
+    def likelihood(self, standardized: bool) -> Likelihood:
+        unit = self.size.unit(signed=False)
+        return NoncentralF(self.value / self.df, self.df, floats(CONFLUENT), self.n, unit)
 
     def log_bf10(self, g: Numbers) -> Floats:
         """Equation 1 of Johnson's 2005 note on consistency, with g = n / (1 + c)."""
@@ -117,14 +172,8 @@ class Chi2(ShownAsChi2, Statistic):
     def null_log_pdf(self) -> Floats:
         return floats(scipy.stats.chi2.logpdf(self.value, self.df))
 
-    def chance_above(self, effect: Numbers) -> Floats:
+    def _tail(self, effect: Numbers) -> Floats:
         return floats(scipy.stats.ncx2.sf(self.value, self.df, self.n * effect**2))
-
-
-class CountsChi2(Chi2):
-    """The chi-squared statistic of a table of counts."""
-
-    of_counts = True
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,14 +182,18 @@ class F(Statistic):
     df_num: Floats
     df_denom: Floats
     n: Floats
+    size: Size = field(default=COHEN_F, repr=False)
 
-    symbol = "F"
-    effect_sizes = (0.1, 0.25, 0.4)
+    notation = Notation("F", "F({k}, {m}) = {value}, {sizes}")
     per_row = ("value", "df_num", "df_denom", "n")
 
     @property
     def degrees(self) -> tuple[Numbers, Numbers]:
         return self.df_num, self.df_denom
+
+    def likelihood(self, standardized: bool) -> Likelihood:
+        unit = self.size.unit(signed=False)
+        return NoncentralF(self.value, self.df_num, self.df_denom, self.n, unit)
 
     def gain(self, g: Numbers) -> Floats:
         """(1 + q) / (1 + q / (1 + g)) - 1 with q = kf / m, in a form that does not cancel."""
@@ -171,152 +224,6 @@ class F(Statistic):
         k, m, log_f = self.df_num, self.df_denom, np.log(self.value)
         return floats(special.log_logit_beta_pdf(k / 2, m / 2, log_f + np.log(k / m)) - log_f)
 
-    def chance_above(self, effect: Numbers) -> Floats:
+    def _tail(self, effect: Numbers) -> Floats:
         noncentrality = self.n * effect**2
         return floats(scipy.stats.ncf.sf(self.value, self.df_num, self.df_denom, noncentrality))
-
-
-class Signed(Statistic):
-    """A statistic with a direction. Two-sided, it is its own square on one degree of freedom."""
-
-    effect_sizes = (0.2, 0.5, 0.8)
-
-    @abstractmethod
-    def squared(self) -> Chi2 | F: ...
-
-    @abstractmethod
-    def _log_one_sided(self, g: Numbers) -> Floats:
-        """ln BF10 + ln(1 + g) / 2, under a half-normal prior."""
-
-    @abstractmethod
-    def _log_opposed_moment(self, g: Numbers, order: int) -> Floats:
-        """The one-sided moment ln BF10 of data that point the wrong way, less its value at 0."""
-
-    @property
-    def toward_h1(self) -> Floats:
-        """The statistic, positive where it agrees with a one-sided H1."""
-        return self.side * self.value
-
-    def log_bf10(self, g: Numbers) -> Floats:
-        if not self.side:
-            return self.squared().log_bf10(g)
-        return floats(self._log_one_sided(g) - np.log1p(g) / 2)
-
-    def log_moment_bf10(self, g: Numbers, order: int) -> Floats:
-        two_sided = self.squared().log_moment_bf10(g, order)
-        if not self.side:
-            return two_sided
-        opposed = self._log_opposed_moment(g, order) - (order + 0.5) * np.log1p(g)
-        return np.where(self.toward_h1 <= 0, opposed, special.log_other_side(two_sided, opposed))
-
-    def log_size_bf10(self, g: Numbers) -> Floats:
-        return self.log_bf10(g)
-
-    def best_g(self) -> Floats:
-        if not self.side:
-            return self.squared().best_g()
-        guess = np.log(np.maximum(self.value**2, 1e-200))
-        best = golden_maximum(lambda u: self.log_bf10(np.exp(u)), guess - 3, guess + 3)
-        return np.where(self.toward_h1 <= 0, 0.0, np.exp(best))
-
-    def rough_g(self) -> Floats:
-        return np.where(self.toward_h1 < 0, 0.0, self.squared().best_g())
-
-    def directionless(self) -> Statistic:
-        if not self.side:
-            return self.squared()
-        return self.changed(value=self.toward_h1, alternative="greater")
-
-
-def _log_damped_moment(
-    order: int, pull: Floats, kernel: Callable[[Floats, Pick], Floats]
-) -> Floats:
-    """ln of the integral over y > 0 of y^(2 order) exp(-kernel(y^2 + 2 pull y)), for pull >= 0."""
-    power = 2 * order + 1
-    centre = np.log(2 * power / (pull + np.sqrt(pull**2 + 4 * power)))
-
-    def integrand(u: Floats, pick: Pick) -> Floats:
-        y = np.exp(u)
-        return power * u - kernel(y * (y + 2 * pick(pull)), pick)
-
-    return log_integral(integrand, centre, 2 / np.sqrt(power), centre - 1 - 24 / power, centre + 12)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Z(Signed):
-    value: Floats
-    n: Floats
-    alternative: str = "two-sided"
-
-    symbol = "z"
-    per_row = ("value", "n")
-
-    @property
-    def degrees(self) -> tuple[Numbers, Numbers]:
-        return 1.0, np.nan
-
-    def squared(self) -> Chi2:
-        return Chi2(self.value**2, floats(1.0), self.n)
-
-    def _log_one_sided(self, g: Numbers) -> Floats:
-        return special.log_scaled_normal_cdf(self.toward_h1 * np.sqrt(g / (1 + g)))
-
-    def _log_opposed_moment(self, g: Numbers, order: int) -> Floats:
-        pull = np.abs(self.value) * np.sqrt(g / (1 + g))
-        at_zero = (order - 0.5) * np.log(2) + scipy.special.gammaln(order + 0.5)
-        return floats(_log_damped_moment(order, pull, lambda x, _: x / 2) - at_zero)
-
-    def p_value(self) -> Floats:
-        if not self.side:
-            return self.squared().p_value()
-        return floats(scipy.special.ndtr(-self.toward_h1))
-
-    def null_log_pdf(self) -> Floats:
-        return floats(scipy.stats.norm.logpdf(self.value))
-
-    def chance_above(self, effect: Numbers) -> Floats:
-        return floats(scipy.special.ndtr(effect * np.sqrt(self.n) - self.value))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class T(Signed):
-    value: Floats
-    df: Floats
-    n: Floats
-    alternative: str = "two-sided"
-
-    symbol = "t"
-    per_row = ("value", "df", "n")
-
-    @property
-    def degrees(self) -> tuple[Numbers, Numbers]:
-        return 1.0, self.df
-
-    def squared(self) -> F:
-        return F(self.value**2, floats(1.0), self.df, self.n)
-
-    def _log_one_sided(self, g: Numbers) -> Floats:
-        posterior_t = np.sign(self.toward_h1) * np.sqrt((self.df + 1) * self.squared().gain(g))
-        return special.log_scaled_student_cdf(posterior_t, self.df + 1)
-
-    def _log_opposed_moment(self, g: Numbers, order: int) -> Floats:
-        total = self.df + 2 * order + 2
-        pull = np.abs(self.value) * np.sqrt(g / (1 + g) * total / (self.df + self.value**2))
-
-        def kernel(x: Floats, pick: Pick) -> Floats:
-            return floats(pick(total) / 2 * np.log1p(x / pick(total)))
-
-        at_zero = (order + 0.5) * np.log(total) + special.log_beta(order + 0.5, (self.df + 1) / 2)
-        return floats(_log_damped_moment(order, pull, kernel) - at_zero + np.log(2))
-
-    def p_value(self) -> Floats:
-        if not self.side:
-            return self.squared().p_value()
-        return floats(scipy.special.stdtr(self.df, -self.toward_h1))
-
-    def null_log_pdf(self) -> Floats:
-        scale = np.log(self.df) / 2 + special.log_beta(self.df / 2, 0.5)
-        return floats(-(self.df + 1) / 2 * np.log1p(self.value**2 / self.df) - scale)
-
-    def chance_above(self, effect: Numbers) -> Floats:
-        return floats(scipy.stats.nct.sf(self.value, self.df, effect * np.sqrt(self.n)))

@@ -4,53 +4,19 @@ Each is G2 / 2 plus sums of `log_rising_excess`, a form that keeps its digits at
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from sm_bayesfactor.core.base import Dial, Prior
 from sm_bayesfactor.core.likelihoods.statistics import ShownAsChi2
-from sm_bayesfactor.core.numerics.arrays import Floats, Ints, Numbers, check_choice, floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, Numbers, blanks, floats
 from sm_bayesfactor.core.numerics.quadrature import Pick
 from sm_bayesfactor.core.numerics.special import log_factorial_excess, log_rising_excess
 from sm_bayesfactor.core.numerics.sums import log_sum
 from sm_bayesfactor.core.summaries.tables import Tables, total
 
-Sampling: TypeAlias = Literal["joint", "rows", "columns", "poisson", "hypergeometric"]
+Scheme: TypeAlias = Literal["joint", "rows", "columns", "poisson", "hypergeometric"]
 _BLOCK = 2**18  # cells times values of a
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class GunelDickey(Prior):
-    """The Dirichlet prior of Gunel and Dickey (1974), for an exact test of a whole table.
-
-    This is the contingency-table prior of JASP and R BayesFactor.
-
-    Parameters
-    ----------
-    sampling : {"joint", "rows", "columns", "poisson", "hypergeometric"}, default "joint"
-        What the design fixed: the total, the row sums, the column sums, nothing, or both margins.
-        The last is for 2 x 2 tables.
-    a : float, default 1
-        The concentration of each cell, at least 1.
-
-    Examples
-    --------
-    >>> table = [[13, 30, 44], [15, 13, 65]]
-    >>> round(smbf.bf_from_crosstab(table, prior=smbf.GunelDickey("rows")).bf10, 4)
-    8.6059
-    """
-
-    sampling: Sampling = "joint"
-    a: Numbers = 1.0
-
-    family = "table"
-    dial = Dial("a", "concentration per cell", (0.01, 1e3), floor=1.0, searched=(1e-10, 1e12))
-    per_row = ("a",)
-
-    def __post_init__(self) -> None:
-        check_choice("sampling", self.sampling, get_args(Sampling))
-        self._check("a", 1, inclusive=True)
 
 
 def _per_table(owner: Ints, terms: Floats, size: int) -> Floats:
@@ -99,7 +65,7 @@ def _hypergeometric(tables: Tables, a: Floats) -> Floats:
         cells = np.stack([y, r - y, c - y, pick(n) - r - c + y])
         return floats(np.sum(log_rising_excess(pick(a), cells) - log_factorial_excess(cells), 0))
 
-    last = np.where(tables.df == 1, np.minimum(row, column), np.nan) + 0 * a
+    last = np.where(tables.df == 1, np.minimum(row, column), np.nan) + blanks(a)
     noise = 1e-13 * np.minimum(n, a).max()
     all_tables = np.log1p(last) if np.all(a == 1) else log_sum(log_weight, 0, last, noise=noise)
     return floats(tables.g2 / 2 + log_factorial_excess(n) - margins + own - all_tables)
@@ -114,21 +80,26 @@ class WholeTable(ShownAsChi2):
     n: Floats
     tables: Tables = field(repr=False)
 
-    families = ("table",)
     suitable = "GunelDickey()"
     per_row = ("value", "df", "n")
 
-    def row(self, shape: tuple[int, ...], position: int) -> Self:
-        return super().row(shape, position).changed(tables=self.tables.take(position))
+    @property
+    def families(self) -> tuple[str, ...]:
+        return ("table",)
 
-    def log_bf10_under(self, prior: Any) -> Floats:
-        shape = np.broadcast(self.value, prior.a).shape
-        a = np.broadcast_to(floats(prior.a), shape).reshape(-1, self.tables.size)
+    def row(self, shape: tuple[int, ...], position: int) -> Self:
+        """The tables run along the last axis; an array of priors may add others."""
+        table = self.tables.take(position % self.tables.size)
+        return super().row(shape, position).changed(tables=table)
+
+    def log_exact_bf10(self, sampling: Scheme, a: Numbers) -> Floats:
+        shape = np.broadcast(self.value, a).shape
+        a = np.broadcast_to(floats(a), shape).reshape(-1, self.tables.size)
         step = max(1, _BLOCK // max(1, len(self.tables.count)))
         parts = [
             _hypergeometric(self.tables, block)
-            if prior.sampling == "hypergeometric"
-            else _multinomial(self.tables, prior.sampling, block)
+            if sampling == "hypergeometric"
+            else _multinomial(self.tables, sampling, block)
             for block in np.split(a, range(step, len(a), step))
         ]
-        return floats(np.concatenate(parts).reshape(shape) + 0 * self.value)
+        return floats(np.concatenate(parts).reshape(shape) + blanks(self.value))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import fields
+from numbers import Real
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -27,6 +28,11 @@ def label_at(labels: Labels, position: Any) -> str:
     return repr(labels[position : position + 1].tolist()[0])
 
 
+def has_labels(index: Labels, wanted: Labels) -> bool:
+    """Whether an index holds each of the wanted labels, once."""
+    return bool(index.nlevels == wanted.nlevels and index.is_unique and wanted.isin(index).all())
+
+
 def refuse(bad: Any, values: Any, message: str, labels: Labels = None) -> None:
     """Raise a ValueError that shows the first value for which `bad` holds, and its row."""
     bad = np.asarray(bad)
@@ -46,18 +52,30 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
         raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
 
 
+def blanks(*arrays: Numbers) -> Floats:
+    """NaN wherever one of the arrays has it, and 0 elsewhere. Adding this spreads the NaN."""
+    return np.where(np.isnan(sum(arrays)), np.nan, 0.0)
+
+
 class Batch:
     """A frozen dataclass whose `per_row` fields broadcast, one element for each test."""
 
     per_row: ClassVar[tuple[str, ...]] = ()
+    #: Fields that are batches themselves, or None.
+    parts: ClassVar[tuple[str, ...]] = ()
+
+    def _arrays(self) -> list[Numbers]:
+        return [values for name in self.per_row if (values := getattr(self, name)) is not None]
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return np.broadcast(0, *(getattr(self, name) for name in self.per_row)).shape
+        own = np.broadcast(0, *self._arrays()).shape
+        inner = [part.shape for name in self.parts if (part := getattr(self, name)) is not None]
+        return np.broadcast_shapes(own, *inner) if inner else own
 
-    def blanks(self) -> Numbers:
+    def blanks(self) -> Floats:
         """NaN for each test that lacks an input, and 0 for the others."""
-        return floats(0 * sum(getattr(self, name) for name in self.per_row))
+        return blanks(*self._arrays())
 
     def changed(self, **changes: Any) -> Self:
         """Copy without validation, which belongs at the door and not in inner loops."""
@@ -66,7 +84,14 @@ class Batch:
         return copy
 
     def mapped(self, function: Callable[[Any], Any]) -> Self:
-        return self.changed(**{name: function(getattr(self, name)) for name in self.per_row})
+        changes = {}
+        for name in self.per_row:
+            if (values := getattr(self, name)) is not None:
+                changes[name] = function(values)
+        for name in self.parts:
+            if (part := getattr(self, name)) is not None:
+                changes[name] = part.mapped(function)
+        return self.changed(**changes)
 
     def row(self, shape: tuple[int, ...], position: int) -> Self:
         """One test out of an array of that shape."""
@@ -74,13 +99,15 @@ class Batch:
 
     def parameters(self) -> dict[str, Any]:
         shown = (field.name for field in fields(self) if field.repr)  # type: ignore[arg-type]
-        return {name: getattr(self, name) for name in shown}
+        return {name: value for name in shown if (value := getattr(self, name)) is not None}
 
     def __repr__(self) -> str:
         def show(value: Any) -> str:
-            if isinstance(value, str):
+            if isinstance(value, str | bool):
                 return repr(value)
-            return "varies" if np.ndim(value) else f"{value:.6g}"
+            if isinstance(value, Batch) or not np.ndim(value):
+                return f"{value:.6g}" if isinstance(value, Real | np.ndarray) else repr(value)
+            return "varies"
 
         listed = ", ".join(f"{name}={show(value)}" for name, value in self.parameters().items())
         return f"{type(self).__name__}({listed})"

@@ -5,7 +5,7 @@ import scipy
 
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.quadrature import Pick, blocks, log_integral
-from sm_bayesfactor.core.numerics.special import log_beta
+from sm_bayesfactor.core.numerics.special import log_beta, log_rising_excess
 
 #: A parameter this large turns 2F1 into 1F1, or 1F1 into 0F1, to the precision of floats.
 CONFLUENT = 1e40
@@ -34,10 +34,11 @@ def _power_series(a: Floats, b: Floats, gain: Floats) -> Floats:
         if done.any():
             result[open_[done]] = total[done]
             left = np.flatnonzero(~done)
-            open_, y, b, top, term, total = (v[left] for v in (open_, y, b, top, term, total))
+            open_, y, b = open_[left], y[left], b[left]
+            top, term, total = top[left], term[left], total[left]
         if not open_.size:
             break
-    return np.log(result)
+    return floats(np.log(result))
 
 
 def _expansion(a: Floats, b: Floats, gain: Floats) -> Floats:
@@ -91,4 +92,35 @@ def log_half_2f1(a: Numbers, b: Numbers, gain: Numbers) -> Floats:
     for route, suits in routes:
         for rows in blocks(np.flatnonzero(suits & np.isnan(result) & (b > 0)), 2):
             result[rows] = route(a[rows], b[rows], gain[rows])
+    return result.reshape(shape)
+
+
+def _sum_from_zero(a: Floats, b: Floats, z: Floats, terms: int) -> Floats:
+    j = np.arange(terms)[:, None]
+    log_terms = np.cumsum(np.log((a + j) * z / ((b + j) * (j + 1))), axis=0)
+    top = np.maximum(log_terms.max(axis=0), 0)
+    return floats(top + np.log(np.exp(-top) + np.exp(log_terms - top).sum(axis=0)))
+
+
+def _sum_around(peak: Floats, a: Floats, b: Floats, z: Floats) -> Floats:
+    """The terms form a smooth bell, so a sample of them, times its step, gives their sum."""
+    step = 0.7 / np.sqrt(1 / (b + peak) + 1 / (peak + 1) - 1 / (a + peak))
+    j = peak + step * np.arange(-12, 15)[:, None]
+    rising = log_rising_excess(a, j) - log_rising_excess(b, j) - log_rising_excess(1.0, j)
+    log_terms = rising + j * (np.log(z / j) + 1)
+    return floats(scipy.special.logsumexp(log_terms, axis=0) + np.log(step))
+
+
+def log_1f1(a: Numbers, b: Numbers, z: Numbers) -> Floats:
+    """ln 1F1(a; b; z) for a >= b > 0 and z >= 0."""
+    shape = np.broadcast(a, b, z).shape
+    a, b, z = (np.broadcast_to(floats(v), shape).ravel() for v in (a, b, z))
+    # The largest term is where the ratio of neighbours, (a + j) z / ((b + j) j), is 1.
+    peak = (z - b + np.sqrt((z - b) ** 2 + 4 * a * z)) / 2
+    result = np.full(len(z), np.nan)
+    for low, high, terms in ((-np.inf, 10, 50), (10, 100, 200)):
+        for rows in blocks(np.flatnonzero((peak >= low) & (peak < high)), terms):
+            result[rows] = _sum_from_zero(a[rows], b[rows], z[rows], terms)
+    for rows in blocks(np.flatnonzero(peak >= 100), 27):
+        result[rows] = _sum_around(peak[rows], a[rows], b[rows], z[rows])
     return result.reshape(shape)

@@ -6,6 +6,7 @@ import scipy
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Numbers, floats
 
 _HALF_LOG_TWO_PI = np.log(2 * np.pi) / 2
+_AS_NORMAL = 1e150  # degrees of freedom
 
 
 def _stirling_error(x: Numbers) -> Floats:
@@ -102,6 +103,32 @@ def log_beta_cdf(a: Numbers, b: Numbers, logit: Numbers) -> tuple[Floats, Floats
     log_mills[far] = _log_tail_fraction(a[far], b[far], odds) + np.log1p(odds) - np.log(a[far])
     log_cdf[far] = log_mills[far] + log_pdf[far]
     return log_cdf, log_mills
+
+
+def log_beta_tail(a: Numbers, b: Numbers, logit: Floats) -> Floats:
+    """The log cdf of Beta(a, b) at a logit, which may be infinite."""
+    finite = np.isfinite(logit)
+    log_cdf = log_beta_cdf(a, b, np.where(finite, logit, 0.0))[0]
+    return np.where(finite, log_cdf, np.minimum(logit, 0))
+
+
+def log_student_kernel(z: Numbers, df: Numbers) -> Floats:
+    """The log density of Student's distribution, less its value at 0. df may be infinite."""
+    df = np.minimum(df, _AS_NORMAL)
+    return floats(-(df + 1) / 2 * np.log1p(z * z / df))
+
+
+def log_student_pdf(z: Numbers, df: Numbers) -> Floats:
+    df = np.minimum(df, _AS_NORMAL)
+    return floats(log_student_kernel(z, df) - np.log(df) / 2 - log_beta(df / 2, 0.5))
+
+
+def log_student_cdf(z: Numbers, df: Numbers) -> Floats:
+    if np.all(df == np.inf):
+        return floats(scipy.special.log_ndtr(z))
+    df = np.minimum(df, _AS_NORMAL)
+    tail = log_beta_tail(df / 2, 0.5, floats(np.log(df) - 2 * np.log(np.abs(z)))) - np.log(2)
+    return floats(np.where(floats(z) < 0, tail, np.log1p(-np.exp(tail))))
 
 
 def log_scaled_normal_cdf(w: Floats) -> Floats:

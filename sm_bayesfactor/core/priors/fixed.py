@@ -1,19 +1,53 @@
-"""Priors that set g to one value. They work with every `Statistic`."""
+"""Priors whose Bayes factor has a closed form."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from numbers import Real
+from typing import Protocol
 
 import numpy as np
 
 from sm_bayesfactor.core.base import Dial, Prior, Test
+from sm_bayesfactor.core.densities import Bell, Density
 from sm_bayesfactor.core.likelihoods.statistics import Statistic
-from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Numbers
+from sm_bayesfactor.core.numerics.panels import Peak
+from sm_bayesfactor.core.priors.centred import Centred, log_chi_pdf
 
 _HIGHEST_ORDER = 100
 
 
+class _Normal(Centred):
+    """The effect's length is that of some normal effects with one variance."""
+
+    @abstractmethod
+    def _chi(self, k: Numbers) -> tuple[Numbers, Numbers]:
+        """How many those effects are, and their variance."""
+
+    def log_size_pdf(self, size: Floats, k: Numbers, n: Floats) -> Floats:
+        return log_chi_pdf(size, *self._chi(k))
+
+    def size_peak(self, k: Numbers, n: Floats) -> Peak:
+        df, variance = self._chi(k)
+        return np.sqrt(np.maximum(df - 1, 0) * variance), np.sqrt(variance)
+
+    def density(self, test: Statistic) -> Density:
+        df, variance = self._chi(test.degrees[0])
+        if test.is_signed and df == 1:
+            return Bell(0.0, np.sqrt(variance))
+        return super().density(test)
+
+
+class Cells(Protocol):
+    """A test of counts."""
+
+    def log_dirichlet_bf10(self, c: Numbers) -> Floats: ...
+
+    def best_concentration(self) -> Floats | None: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class GPrior(Prior):
+class GPrior(_Normal):
     """A normal prior on the standardised effect: g = n * tau_star.
 
     This is equation 2 of Johnson (2005). Holding `tau_star` fixed as n grows makes the Bayes
@@ -32,22 +66,27 @@ class GPrior(Prior):
 
     tau_star: Numbers = 1.0
 
-    family = "effect"
     dial = Dial("tau_star", "prior variance of the standardised effect", usual=(1e-3, 10))
     per_row = ("tau_star",)
 
     def __post_init__(self) -> None:
         self._check("tau_star", 0)
 
-    def log_bf10(self, statistic: Statistic) -> Floats:
-        return statistic.log_bf10(statistic.n * self.tau_star)
+    def log_bf10(self, test: Statistic) -> Floats:
+        return test.log_bf10(test.n * self.tau_star)
 
-    def best_setting(self, test: Test) -> Floats | None:
-        return test.best_g() / test.n if isinstance(test, Statistic) else None
+    def _chi(self, k: Numbers) -> tuple[Numbers, Numbers]:
+        return k, self.tau_star
+
+    def best_setting(self, test: Statistic) -> Floats:
+        return test.best_g() / test.n
+
+    def settings_for(self, sizes: Floats, test: Statistic) -> Floats:
+        return sizes**2 / test.degrees[0]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dirichlet(Prior):
+class Dirichlet(_Normal):
     """A Dirichlet prior on cell probabilities, centred on the null: g = n / (1 + c).
 
     This is equation 1 of Johnson (2005), for chi-squared tests only.
@@ -73,15 +112,21 @@ class Dirichlet(Prior):
     def __post_init__(self) -> None:
         self._check("c", 0, inclusive=True)
 
-    def log_bf10(self, statistic: Statistic) -> Floats:
-        return statistic.log_bf10(statistic.n / (1 + self.c))
+    def log_bf10(self, test: Cells) -> Floats:
+        return test.log_dirichlet_bf10(self.c)
 
-    def best_setting(self, test: Test) -> Floats | None:
-        return np.maximum(test.n / test.best_g() - 1, 0) if isinstance(test, Statistic) else None
+    def _chi(self, k: Numbers) -> tuple[Numbers, Numbers]:
+        return k, 1 / (1 + self.c)
+
+    def best_setting(self, test: Cells) -> Floats | None:
+        return test.best_concentration()
+
+    def settings_for(self, sizes: Floats, test: Statistic) -> Floats:
+        return test.degrees[0] / sizes**2 - 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EffectSize(Prior):
+class EffectSize(_Normal):
     """A half-normal prior on the effect size: Cohen's f, w or absolute d.
 
     This is the default for F and chi-squared. It expects the same size of effect whatever the
@@ -102,18 +147,20 @@ class EffectSize(Prior):
 
     rms: Numbers = 1.0
 
-    family = "effect"
     dial = Dial("rms", "root mean square of the effect size", (0.01, 3))
     per_row = ("rms",)
 
     def __post_init__(self) -> None:
         self._check("rms", 0)
 
-    def log_bf10(self, statistic: Statistic) -> Floats:
-        return statistic.log_size_bf10(statistic.n * self.rms**2)
+    def log_bf10(self, test: Statistic) -> Floats:
+        return test.log_size_bf10(test.n * self.rms**2)
 
-    def varied(self, test: Test) -> Prior:
-        if getattr(test, "of_counts", False):
+    def _chi(self, k: Numbers) -> tuple[Numbers, Numbers]:
+        return 1.0, self.rms**2
+
+    def varied(self, test: Statistic) -> Prior:
+        if test.size.of_counts:
             return Dirichlet(test.degrees[0] + 1)
         return GPrior(self.rms**2)
 
@@ -122,7 +169,8 @@ class EffectSize(Prior):
 class EmpiricalBayes(Prior):
     """The g that suits the data best: Johnson's marginal maximum likelihood estimate.
 
-    The result is an upper bound on BF10 over all normal priors and their mixtures. It is never
+    The result is an upper bound on BF10 among the normal priors that are centred on the null,
+    and their mixtures. Other priors, such as `Moment`, can give more. It is never
     below 1, so it cannot support the null, and it is not consistent.
 
     Examples
@@ -131,18 +179,25 @@ class EmpiricalBayes(Prior):
     'at most positive for H1'
     """
 
-    family = "effect"
+    family = "centred"
     is_bound = True
+    symmetric = True
 
-    def log_bf10(self, statistic: Statistic) -> Floats:
-        return np.maximum(statistic.log_bf10(statistic.best_g()), statistic.blanks())
+    def log_bf10(self, test: Statistic) -> Floats:
+        return np.maximum(test.log_bf10(test.best_g()), test.blanks())
 
-    def fitted(self, test: Test) -> Prior:
-        return GPrior().set_to(floats(GPrior().best_setting(test)))
+    def fitted(self, test: Statistic) -> Prior:
+        return GPrior().set_to(GPrior().best_setting(test))
+
+    def is_standardized(self, test: Test) -> bool:
+        return True
+
+    def posterior_is_standardized(self, test: Test) -> bool:
+        return GPrior().posterior_is_standardized(test)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Moment(Prior):
+class Moment(_Normal):
     """A non-local prior, with no mass at the null (Johnson, Pramanik and Shudde, 2023).
 
     Parameters
@@ -161,7 +216,6 @@ class Moment(Prior):
     effect: Numbers
     order: int = 1
 
-    family = "effect"
     dial = Dial("effect", "the prior's most likely effect size", (0.005, 1), log_axis=False)
     per_row = ("effect",)
 
@@ -173,10 +227,13 @@ class Moment(Prior):
             )
         object.__setattr__(self, "order", int(self.order))
 
-    def log_bf10(self, statistic: Statistic) -> Floats:
-        g = statistic.n * self.effect**2 / (statistic.degrees[0] + 2 * self.order - 1)
-        return statistic.log_moment_bf10(g, self.order)
+    def log_bf10(self, test: Statistic) -> Floats:
+        g = test.n * self.effect**2 / (test.degrees[0] + 2 * self.order - 1)
+        return test.log_moment_bf10(g, self.order)
 
-    def landmarks(self, test: Test) -> dict[str, float]:
-        sizes = test.effect_sizes if isinstance(test, Statistic) else ()
-        return dict(zip(("small", "medium", "large"), sizes, strict=True))
+    def _chi(self, k: Numbers) -> tuple[Numbers, Numbers]:
+        df = k + 2 * self.order
+        return df, self.effect**2 / (df - 1)
+
+    def landmarks(self, test: Statistic) -> dict[str, float]:
+        return dict(zip(("small", "medium", "large"), test.size.landmarks, strict=True))

@@ -1,21 +1,25 @@
 """Priors that average over g. A new one needs a density and a mode, and nothing else."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from sm_bayesfactor.core.base import Dial, Prior, Test
+from sm_bayesfactor.core.base import Dial
+from sm_bayesfactor.core.densities import Bell, Density
 from sm_bayesfactor.core.likelihoods.statistics import Statistic
-from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, check_choice, floats
+from sm_bayesfactor.core.numerics.panels import Peak
 from sm_bayesfactor.core.numerics.quadrature import Pick, log_integral
+from sm_bayesfactor.core.numerics.special import log_beta
+from sm_bayesfactor.core.priors.centred import Centred, log_chi_pdf
 
 _TAIL = 22.0  # how far a tail that falls like exp(-|ln g|) is followed
+_FLANK = 2.4  # in ln g; found by trial, as the shift that lets most rows pass on 32 nodes
+_NAMED_SCALES = {"medium": 2**0.5 / 2, "wide": 1.0, "ultrawide": 2**0.5}
 
 
-class Mixture(Prior, ABC):
-    family = "effect"
-
+class Mixture(Centred):
     @abstractmethod
     def log_density(self, log_g: Floats, g: Floats, n: Floats) -> Floats:
         """The log density of ln g."""
@@ -32,22 +36,38 @@ class Mixture(Prior, ABC):
         """The power of 1 / g with which the integrand falls for large g, or 1 if that is less."""
         return 1.0
 
-    def log_bf10(self, statistic: Statistic) -> Floats:
+    def log_bf10(self, test: Statistic) -> Floats:
         def integrand(log_g: Floats, pick: Pick) -> Floats:
-            rows, g = statistic.mapped(pick), np.exp(log_g)
+            rows, g = test.mapped(pick), np.exp(log_g)
             return rows.log_bf10(g) + self.mapped(pick).log_density(log_g, g, rows.n)
 
-        k, mode, rough = statistic.degrees[0], self.mode(statistic.n), statistic.rough_g()
-        # The data weigh as k observations of g, and the prior as one.
-        peak = np.log((k * rough + mode) / (k + 1)) + statistic.blanks()
+        k, mode, rough = test.degrees[0], self.mode(test.n), test.rough_g()
+        # Start at the mean of the data's best g and the prior's mode, weighted k to 1.
+        peak = np.log((k * rough + mode) / (k + 1)) + test.blanks()
         lower = self._lower_limit(np.minimum(peak, np.log(mode)))
         upper = np.maximum(peak, 0) + _TAIL / self._tail_rate(k)
         # With few degrees of freedom the nodes are needed on the steep flank below the peak.
-        centre = peak - 2.4 / np.maximum(k, 1)
+        centre = peak - _FLANK / np.maximum(k, 1)
         return log_integral(integrand, centre, 4 / np.sqrt(k + 3), lower, upper)
 
+    def log_size_pdf(self, size: Floats, k: Numbers, n: Floats) -> Floats:
+        size = np.maximum(size, 1e-9 * np.sqrt(self.mode(n) / n))  # the density is flat below this
 
-@dataclass(frozen=True, eq=False, repr=False)
+        def integrand(log_g: Floats, pick: Pick) -> Floats:
+            g = np.exp(log_g)
+            of_g = self.mapped(pick).log_density(log_g, g, pick(n))
+            return of_g + log_chi_pdf(pick(size), pick(k), g / pick(n))
+
+        peak = np.log(n * size**2 / k) + self.blanks()
+        upper = np.maximum(peak, np.log(self.mode(n))) + 2 * _TAIL
+        return log_integral(integrand, peak, 4 / np.sqrt(k + 3), peak - 8, upper)
+
+    def size_peak(self, k: Numbers, n: Floats) -> Peak:
+        width = np.sqrt(self.mode(n) / n)
+        return np.sqrt(np.maximum(k - 1, 0) / 2) * width, width
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
 class JZS(Mixture):
     """The Jeffreys-Zellner-Siow prior: a Cauchy distribution on the standardised effect.
 
@@ -56,8 +76,9 @@ class JZS(Mixture):
 
     Parameters
     ----------
-    r : float or array, default sqrt(2) / 2
-        The Cauchy scale. Half of the prior's mass lies on effects smaller than `r`.
+    r : float, array or {"medium", "wide", "ultrawide"}, default "medium"
+        The Cauchy scale. Half of the prior's mass lies on effects smaller than `r`. The names
+        stand for sqrt(2) / 2, 1 and sqrt(2).
 
     Examples
     --------
@@ -65,17 +86,32 @@ class JZS(Mixture):
     17.18
     """
 
-    r: Numbers = 2**0.5 / 2
+    r: Numbers
 
     dial = Dial("r", "Cauchy scale of the standardised effect", (0.005, 1.7), log_axis=False)
     per_row = ("r",)
 
+    def __init__(self, r: Numbers | str = "medium") -> None:
+        if isinstance(r, str):
+            check_choice("JZS's r, if it is not a number,", r, _NAMED_SCALES)
+            r = _NAMED_SCALES[r]
+        object.__setattr__(self, "r", r)
+        self.__post_init__()
+
     def __post_init__(self) -> None:
         self._check("r", 0)
 
+    def log_size_pdf(self, size: Floats, k: Numbers, n: Floats) -> Floats:
+        ratio = np.maximum(size / self.r, 1e-150)
+        kernel = (k - 1) * np.log(ratio) - (k + 1) / 2 * np.log1p(ratio**2)
+        return floats(kernel + np.log(2 / self.r) - log_beta(k / 2, 0.5))
+
+    def density(self, test: Statistic) -> Density:
+        return Bell(0.0, self.r, 1.0) if test.is_signed else super().density(test)
+
     def log_density(self, log_g: Floats, g: Floats, n: Floats) -> Floats:
-        scale = self.mode(n) / 2
-        return floats(np.log(scale / np.pi) / 2 - 0.5 * log_g - scale / g)
+        rate = self.mode(n) / 2
+        return floats(np.log(rate / np.pi) / 2 - 0.5 * log_g - rate / g)
 
     def mode(self, n: Floats) -> Numbers:
         return n * self.r**2
@@ -83,8 +119,8 @@ class JZS(Mixture):
     def _lower_limit(self, lowest_peak: Floats) -> Floats:
         return lowest_peak - 3.8  # the density falls like exp(-1 / g)
 
-    def landmarks(self, test: Test) -> dict[str, float]:
-        return {"medium": 2**0.5 / 2, "wide": 1.0, "ultrawide": 2**0.5}
+    def landmarks(self, test: Statistic) -> dict[str, float]:
+        return dict(_NAMED_SCALES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

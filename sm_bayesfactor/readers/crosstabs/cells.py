@@ -10,6 +10,7 @@ import pandas as pd
 from sm_bayesfactor.core.likelihoods.binomial import LARGEST_COUNT
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, label_at
 from sm_bayesfactor.readers.columns import refuse_unsplit
+from sm_bayesfactor.readers.crosstabs.margins import is_total
 from sm_bayesfactor.readers.numbers import parse_numbers
 
 #: A table with a default index and more rows than this is taken for raw observations.
@@ -22,6 +23,15 @@ _RAW = (
 _UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?")
 #: Counts in a form that cannot be read, such as 1,200 or 12 (40%). They are never labels.
 _FORMATTED = re.compile(r"[-+]?\d[\d\s.,'\u2019]*%?\s*(\(.*\))?")
+#: Small counts that a publisher has hidden.
+_SUPPRESSED = re.compile(r"[<\u2264]=? ?\d+|\*+|x|\.\.+|suppressed", re.IGNORECASE)
+
+
+def as_frame(table: Any) -> Any:
+    """A frame of polars or pyarrow as one of pandas. Anything else stays as it is."""
+    if type(table).__module__.startswith("polars") and hasattr(table, "columns"):
+        return pd.DataFrame(table.to_dict(as_series=False))
+    return pd.DataFrame(table.to_pydict()) if hasattr(table, "to_pydict") else table
 
 
 def is_default(index: pd.Index) -> bool:
@@ -38,19 +48,23 @@ def whole_counts(values: Floats, name_of: Callable[..., str]) -> Floats:
         place = tuple(np.argwhere(bad)[0])
         raise ValueError(
             f"Counts must be whole numbers from 0 to {LARGEST_COUNT:g}, and {name_of(*place)} is "
-            f"{values[place]:g}. Give the counts themselves, not proportions (normalize=), "
+            f"{values[place]:.15g}. Give the counts themselves, not proportions (normalize=), "
             "percentages, means or weights."
         )
     return rounded
 
 
-def _holds_labels(name: Any, column: pd.Series) -> bool:
+def _holds_labels(name: Any, column: pd.Series, *, first: bool) -> bool:
     if name in ("Unnamed: 0", "index", "level_0") or column.dtype.kind in "bmM":
         return True
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
     numbers, text = parse_numbers(column)
-    if not text.any() or not np.isnan(numbers).all():
+    if not text.any():
+        return False
+    if not np.isnan(numbers).all():  # numbers as labels, and a row of totals
+        return first and all(map(is_total, column[text]))
+    if not first and all(_SUPPRESSED.fullmatch(str(cell).strip()) for cell in column[text]):
         return False
     return not any(_FORMATTED.fullmatch(str(cell).strip()) for cell in column[text])
 
@@ -62,9 +76,9 @@ def _lift_labels(table: pd.DataFrame) -> pd.DataFrame:
     if default and len(table) > MOST_UNLABELLED:
         raise ValueError(_RAW)
     table = table.dropna(axis=1, how="all").dropna(how="all")
-    levels = []
+    levels: list[pd.Index] = []
     for name, column in table.items():
-        if not _holds_labels(name, column):
+        if not _holds_labels(name, column, first=default and not levels):
             break
         levels.append(pd.Index(column, name=None if _UNNAMED.match(str(name)) else name))
     if not levels:

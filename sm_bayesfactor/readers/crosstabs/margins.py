@@ -7,8 +7,17 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, check_choice, label_at
+from sm_bayesfactor.readers.crosstabs.headings import refuse_headings
 
-_TOTAL = re.compile(r"(all|sum|((grand|row|column|sub)[ _-]?)?totals?):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(all|sum|overall|((grand|row|column|sub)[ _-]?)?totals?):?", re.IGNORECASE)
+#: Such a name may be a category's, so it marks a total only where the counts bear that out.
+_PERHAPS_TOTAL = re.compile(
+    r"total|\b(all|any|sum|overall|combined|pooled|both|everyone)\b|\w ?[+&] ?\w", re.IGNORECASE
+)
+
+
+def is_total(label: Any) -> bool:
+    return isinstance(label, str) and bool(_TOTAL.fullmatch(label.strip()))
 
 
 def _levels(label: Any) -> tuple[Any, ...]:
@@ -16,10 +25,7 @@ def _levels(label: Any) -> tuple[Any, ...]:
 
 
 def _called_total(labels: pd.Index) -> Bools:
-    called = [
-        any(isinstance(part, str) and _TOTAL.fullmatch(part.strip()) for part in _levels(label))
-        for label in labels
-    ]
+    called = [any(map(is_total, _levels(label))) for label in labels]
     return np.array(called, dtype=bool)
 
 
@@ -68,13 +74,27 @@ def _refuse_subtotals(lines: Floats, labels: pd.Index, kind: str) -> None:
                 )
 
 
-def _refuse_unlabelled(lines: Floats, labels: pd.Index, kind: str) -> None:
+def refuse_unlabelled(lines: Floats, labels: pd.Index, kind: str) -> None:
     for position, label in enumerate(labels):
         if pd.isna(_levels(label)[-1]) and lines[position].any():
             raise ValueError(
                 f"A {kind} has counts but no label. Drop it if it holds missing values, as "
                 "crosstab does by default, or say margins=False to count it as a category."
             )
+
+
+def refuse_partial_sums(lines: Floats, labels: pd.Index, kind: str) -> None:
+    """A line with a name such as "A+B total" that is the sum of the lines next to it."""
+    for position, label in enumerate(labels):
+        if not (_PERHAPS_TOTAL.search(str(_levels(label)[-1])) and lines[position].any()):
+            continue
+        for run in (lines[:position][::-1], lines[position + 1 :]):
+            if np.all(np.cumsum(run, axis=0)[1:] == lines[position], axis=1).any():
+                raise ValueError(
+                    f"The {kind} {label_at(labels, position)} is the sum of the {kind}s next to "
+                    "it. Drop it if it is a total or a subtotal, or say margins=False if it is a "
+                    "category."
+                )
 
 
 def _at_an_end(found: Bools, lines: Floats) -> bool:
@@ -110,5 +130,8 @@ def without_margins(
     )
     for axis in ((counts, rows, "row"), (counts.T, columns, "column")):
         _refuse_subtotals(*axis)
-        _refuse_unlabelled(*axis)
+        refuse_partial_sums(*axis)
+        refuse_unlabelled(*axis)
+        if axis[1].names[-1] is None:  # an axis with a name holds one variable's categories
+            refuse_headings(*axis)
     return counts, rows, columns, (f"Left out as totals: {', '.join(notes)}.",) if notes else ()

@@ -8,13 +8,14 @@ import numpy as np
 
 from sm_bayesfactor.core.inference.coefficients import Coefficients
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats
+from sm_bayesfactor.core.phrases import listing
 
 #: The weights, the values, and which rows stand for a whole term.
 Rows: TypeAlias = tuple[Floats, Floats, Bools]
 _NUMBER = re.compile(r"[-+]?[\d.]+")
 
 
-def _split(text: str, separator: str) -> list[str]:
+def split(text: str, separator: str) -> list[str]:
     """Split outside brackets."""
     parts, depth = [""], 0
     for character in text:
@@ -31,7 +32,7 @@ def _selection(columns: list[int], width: int) -> Rows:
     return np.eye(width)[columns], np.zeros(rows), np.full(rows, rows > 1)
 
 
-def _equation(text: str, known: Coefficients) -> Rows:
+def equation(text: str, known: Coefficients) -> Rows:
     import patsy
 
     for name in known.names:
@@ -53,20 +54,42 @@ def _equation(text: str, known: Coefficients) -> Rows:
     return matrix, parsed.constants.ravel(), np.zeros(len(matrix), dtype=bool)
 
 
-def _rows(text: str, known: Coefficients) -> Iterator[Rows]:
+def _rows(text: str, known: Coefficients, named: list[str]) -> Iterator[Rows]:
+    """The names that are set to zero whole are added to `named`."""
     width = len(known.names)
-    for piece in [text] if known.columns_named(text) else _split(text.replace("==", "="), ","):
-        *names, last = _split(piece, "=")
+    for piece in [text] if known.columns_named(text) else split(text.replace("==", "="), ","):
+        *names, last = split(piece, "=")
         zeroed = [known.columns_named(name) for name in names] if last == "0" else []
         if whole := known.columns_named(piece):
+            named.append(piece)
             yield _selection(whole, width)
         elif zeroed and all(zeroed) and last not in known.names:
+            named += names
             yield from (_selection(columns, width) for columns in zeroed if columns)
         else:
-            yield _equation(piece, known)
+            yield equation(piece, known)
+
+
+def _check_main_effect(text: str, matrix: Floats, known: Coefficients) -> None:
+    """A term's name reads as a main effect. Beside an interaction, its coefficients are not."""
+    name = known.term_named(text)
+    if name is None:
+        return
+    for other in known.containing(name):
+        if not matrix[:, known.terms[other].columns].any(axis=0).all():
+            own = [known.names[column] for column in known.terms[name].columns]
+            raise ValueError(
+                f"{name!r} is part of {other!r}, so its coefficients are its effect at the other "
+                f"factor's reference level, or at 0. For that, name them: {listing(own)}. For its "
+                f"main effect, use bf_table(fit, typ=2) or typ=3. For any effect at all, give "
+                f"{[name, other]}."
+            )
 
 
 def read_equations(texts: list[str], known: Coefficients) -> Rows:
-    parts = [part for text in texts for part in _rows(text.strip(), known)]
+    named: list[str] = []
+    parts = [part for text in texts for part in _rows(text.strip(), known, named)]
     matrix, values, in_part = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    for text in named:
+        _check_main_effect(text, matrix, known)
     return matrix, values, in_part

@@ -9,7 +9,7 @@ import pandas as pd
 from sm_bayesfactor.core.inference.coefficients import Coefficients
 from sm_bayesfactor.core.inference.design import independent_rows
 from sm_bayesfactor.core.numerics.arrays import Floats
-from sm_bayesfactor.display.wording import listing
+from sm_bayesfactor.core.phrases import listing
 from sm_bayesfactor.readers.numbers import to_floats
 
 

@@ -2,91 +2,55 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.core.numerics.arrays import Floats
-from sm_bayesfactor.readers.columns import get_column, plain_name, refuse_unsplit
+from sm_bayesfactor.readers.columns import plain_name, refuse_unsplit
+from sm_bayesfactor.readers.tables import designs
+from sm_bayesfactor.readers.tables.designs import Inputs
 
-#: Inputs by role: t, z, f, chi2, df_num, df_denom, n; "t_or_z" where a table does not say.
-Inputs = Mapping[str, Floats]
-_LABELS = ("source", "term", "unnamed: 0", "index", "")
-_RESIDUAL = ("residual", "residuals", "within", "error")
-
-
-def keys(labels: Any) -> Any:
-    return np.array([plain_name(label) for label in labels], dtype=object)
-
-
-def _row_names(table: pd.DataFrame, *wanted: str) -> Any:
-    """The row labels, from the index level or label column in which one of these stands."""
-    places = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
-    places += [pd.Index(column) for name, column in table.items() if plain_name(name) in _LABELS]
-    names = (keys(place) for place in places)
-    return next((found for found in names if set(found) & set(wanted)), np.full(len(table), ""))
-
-
-def _from_residual_row(table: pd.DataFrame, read: Inputs) -> Inputs:
-    names, untested = _row_names(table, *_RESIDUAL), np.isnan(read["f"])
-    residual = np.isin(names, _RESIDUAL) & untested
-    if np.count_nonzero(residual) != 1:
-        return {}
-    has_intercept = np.isin(names, ("intercept", "(intercept)", "1")).any()
-    df = np.where((names == "total") & untested, 0, read["df_num"])
-    return {"df_denom": df[residual][0], "n": np.nansum(df) + (not has_intercept)}
-
-
-def _subjects(table: pd.DataFrame, read: Inputs) -> Inputs:
-    n = read["df_denom"] / read["df_num"] + 1
-    return {"n": n} if np.allclose(n, np.round(n), atol=0.01, rtol=0, equal_nan=True) else {}
-
-
-def _subjects_from_error_row(table: pd.DataFrame, read: Inputs) -> Inputs:
-    found = _from_residual_row(table, read)
-    return found and {"df_denom": found["df_denom"], **_subjects(table, {**read, **found})}
-
-
-def _one_way(table: pd.DataFrame, read: Inputs) -> Inputs:
-    """Welch's fractional degrees of freedom do not tell n."""
-    whole = not np.any(read["df_denom"] % 1 > 0)
-    return {"n": read["df_num"] + read["df_denom"] + 1} if whole else {}
-
-
-def _between_subjects(table: pd.DataFrame, read: Inputs) -> Inputs:
-    complete = len(table) == 3 and _row_names(table, "interaction")[-1] == "interaction"
-    return {"n": read["df_num"][0] + read["df_denom"][0] + 1} if complete else {}
-
-
-def _last_model(table: pd.DataFrame, read: Inputs) -> Inputs:
-    return {"df_denom": get_column(table, "df_resid").dropna().to_numpy(dtype=float)[-1:]}
-
-
-def _stored_df(table: pd.DataFrame, read: Inputs) -> Inputs:
-    df = getattr(table, "df_resid_", None)
-    return {} if df is None else {"df_denom": np.asarray(df, dtype=float)}
+#: The headings of an uncorrected p-value, in plain form.
+P_VALUES = (
+    "p_unc", "p-unc", "pr(>f)", "pr > f", "p>f", "p>chi2", "p>|t|", "p>|z|", "pr(>|t|)", "pr(>|z|)",
+    "pvalue", "p.value", "p_val", "p-val", "pval", "p-value", "sig.", "p",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Layout:
     name: str
-    #: The column that holds each role.
+    #: The column that holds each role: t, z, "t_or_z", f, chi2, r, df_num, df_denom, n, epsilon,
+    #: estimate, se and alternative.
     roles: Mapping[str, str]
     #: Further columns that tell this table from others.
     marks: tuple[str, ...] = ()
     #: What else follows from the table as a whole.
     derive: Callable[[pd.DataFrame, Inputs], Inputs] | None = None
-    #: Whether statsmodels builds it without regard to weights and robust covariance.
-    sequential: bool = False
+    #: A further condition for the table to be this one.
+    when: Callable[[pd.DataFrame], bool] | None = None
     #: Whether its chi-squared is that of a count table, and not of a model.
     counts: bool = False
     #: Whether its t is that of one or two samples.
     samples: bool = False
+    #: Whether its p-values are corrected for multiplicity, and so cannot be checked.
+    adjusted: bool = False
+    #: Whether its t has the error df of more groups than the two that it compares.
+    pooled: bool = False
+    #: Whether its rows may be hypotheses other than a fit's terms and coefficients.
+    any_rows: bool = False
+    #: Whether `derive` works on any part of the table, such as a partition.
+    by_row: bool = False
 
 
 _ANOVA = {"f": "F", "df_num": "df"}
 _DDOF = {"f": "F", "df_num": "ddof1", "df_denom": "ddof2"}
+_BROOM = {"f": "statistic", "df_num": "df"}
+_SUMMARY = {"estimate": "Coef.", "se": "Std.Err."}
+_T_TEST = {"estimate": "coef", "se": "std err"}
+_R_TABLE = {"t": "t value", "estimate": "Estimate", "se": "Std. Error"}
+_PINGOUIN_T = {"t": "T", "df_denom": "dof", "alternative": "alternative"}
+_POST_HOC = {"t": "T", "estimate": "diff", "se": "se"}
+_EPSILON = {"epsilon": "eps"}
 
 #: The first that matches is taken.
 LAYOUTS = (
@@ -94,54 +58,146 @@ LAYOUTS = (
         "anova_lm of several models",
         {"f": "F", "df_num": "df_diff"},
         ("df_resid",),
-        _last_model,
-        sequential=True,
+        designs.last_model,
+        any_rows=True,
     ),
-    Layout("anova_lm, type I", _ANOVA, ("mean_sq",), _from_residual_row, sequential=True),
-    Layout("pingouin rm_anova, detailed", _ANOVA, ("Source", "eps"), _subjects_from_error_row),
-    Layout("an ANOVA table", _ANOVA, (), _from_residual_row),
-    Layout("AnovaRM", {"f": "F Value", "df_num": "Num DF", "df_denom": "Den DF"}, (), _subjects),
+    Layout(
+        "pingouin rm_anova, detailed", _ANOVA | _EPSILON, ("Source",), designs.within_from_error_row
+    ),
+    Layout("afex nice", {"f": "F"}, ("Effect", "df", "MSE"), designs.afex_nice),
+    Layout("an ANOVA table", _ANOVA, (), designs.from_residual_row),
+    Layout(
+        "AnovaRM",
+        {"f": "F Value", "df_num": "Num DF", "df_denom": "Den DF"},
+        (),
+        designs.all_within,
+    ),
+    Layout(
+        "afex", {"f": "F", "df_num": "num Df", "df_denom": "den Df"}, ("MSE",), designs.afex_design
+    ),
+    Layout(
+        "lmerTest anova",
+        {"f": "F value", "df_num": "NumDF", "df_denom": "DenDF"},
+        (),
+        designs.satterthwaite,
+    ),
+    Layout("an ANOVA table", {"f": "F value", "df_num": "df"}, (), designs.from_residual_row),
     Layout(
         "wald_test_terms", {"f": "statistic", "df_num": "df_constraint", "df_denom": "df_denom"}
     ),
     Layout("wald_test_terms", {"chi2": "statistic", "df_num": "df_constraint"}),
     Layout("wald_test_terms", {"f": "F", "df_num": "df constraint", "df_denom": "df denom"}),
     Layout("wald_test_terms", {"chi2": "chi2", "df_num": "df constraint"}),
-    Layout("summary2", {"t": "t"}, ("Coef.", "Std.Err.")),
-    Layout("summary2", {"z": "z"}, ("Coef.", "Std.Err.")),
-    Layout("t_test", {"t": "t"}, ("coef", "std err")),
-    Layout("t_test", {"z": "z"}, ("coef", "std err")),
+    Layout("summary2", {"t": "t", **_SUMMARY}),
+    Layout("summary2", {"z": "z", **_SUMMARY}, (), designs.without_nuisance, by_row=True),
+    Layout("t_test", {"t": "t", **_T_TEST}, any_rows=True),
+    Layout("t_test", {"z": "z", **_T_TEST}, any_rows=True),
+    Layout("PHReg summary", {"z": "t", "estimate": "log HR", "se": "log HR SE"}),
+    Layout("marginal effects", {"z": "z", "se": "Std. Err."}, ("Pr(>|z|)",)),
     Layout(
-        "pingouin t test", {"t": "T", "df_denom": "dof", "alternative": "alternative"}, samples=True
+        "statsmodels Tukey",
+        {"estimate": "meandiff"},
+        ("p-adj", "lower", "upper"),
+        designs.tukey_intervals,
+        adjusted=True,
+        pooled=True,
+        any_rows=True,
     ),
-    Layout("pingouin rm_anova", _DDOF, ("eps",), _subjects),
-    Layout("pingouin anova", _DDOF, (), _one_way),
+    Layout(
+        "pingouin pairwise_tests",
+        _PINGOUIN_T,
+        ("Paired",),
+        designs.paired_rows,
+        samples=True,
+        by_row=True,
+    ),
+    Layout("pingouin t test", _PINGOUIN_T, samples=True),
+    Layout(
+        "pingouin Games-Howell",
+        _POST_HOC | {"df_denom": "df"},
+        ("A", "B"),
+        samples=True,
+        adjusted=True,
+    ),
+    Layout(
+        "pingouin Tukey",
+        _POST_HOC,
+        ("A", "B"),
+        designs.tukey_df,
+        adjusted=True,
+        pooled=True,
+        any_rows=True,
+    ),
+    Layout("pingouin rm_anova", _DDOF | _EPSILON, (), designs.all_within),
+    Layout("pingouin anova", _DDOF, (), designs.one_way),
     Layout(
         "pingouin mixed_anova",
-        {"f": "F", "df_num": "DF1", "df_denom": "DF2"},
-        ("Source", "eps"),
-        _between_subjects,
+        {"f": "F", "df_num": "DF1", "df_denom": "DF2", **_EPSILON},
+        ("Source",),
+        designs.mixed_design,
     ),
-    Layout("pingouin chi2_independence", {"chi2": "chi2", "df_num": "dof"}, counts=True),
-    Layout("pingouin linear_regression", {"t": "T"}, ("coef", "se"), _stored_df),
-    Layout("pingouin logistic_regression", {"z": "z"}, ("coef", "se")),
-    Layout("pyfixest tidy", {"t": "t value"}, ("Estimate", "Std. Error")),
     Layout(
-        "broom ANOVA", {"f": "statistic", "df_num": "df"}, ("term", "sumsq"), _from_residual_row
+        "pingouin chi2_mcnemar",
+        {"chi2": "chi2"},
+        ("dof",),
+        designs.mcnemar,
+        when=lambda table: any("exact" in plain_name(name) for name in table.columns),
     ),
-    Layout("broom coefficients", {"t_or_z": "statistic"}, ("estimate", "std.error")),
-    Layout("broom ANOVA", {"f": "statistic", "df_num": "df"}, ("term",), _from_residual_row),
+    Layout(
+        "pingouin chi2_independence",
+        {"chi2": "chi2", "df_num": "dof"},
+        ("lambda",),
+        designs.power_divergences,
+        counts=True,
+    ),
+    Layout(
+        "pingouin linear_regression",
+        {"t": "T", "estimate": "coef", "se": "se"},
+        (),
+        designs.stored_df,
+    ),
+    Layout("pingouin logistic_regression", {"z": "z", "estimate": "coef", "se": "se"}),
+    Layout("pingouin rm_corr", {"r": "r"}, ("dof", "power"), designs.repeated_correlation),
+    Layout(
+        "pingouin pairwise_corr",
+        {"r": "r", "n": "n", "alternative": "alternative"},
+        ("method",),
+        designs.correlation_kind,
+    ),
+    Layout("pingouin corr", {"r": "r", "n": "n"}, ("CI95",), designs.correlation_kind),
+    Layout("pingouin corr", {"r": "r", "n": "n"}, ("CI95%",), designs.correlation_kind),
+    Layout("lifelines summary", {"z": "z", "estimate": "coef", "se": "se(coef)"}),
+    Layout("lmerTest coefficients", _R_TABLE | {"df_denom": "df"}, (), designs.satterthwaite),
+    Layout("pyfixest tidy", {**_R_TABLE}),
+    Layout(
+        "broom MANOVA",
+        {"f": "statistic", "df_num": "num.df", "df_denom": "den.df", "df_term": "df"},
+        ("term",),
+        designs.from_residual_row,
+    ),
+    Layout("broom ANOVA with strata", _BROOM, ("term", "stratum"), designs.by_stratum),
+    Layout("broom ANOVA", _BROOM, ("term", "sumsq"), designs.from_residual_row),
+    Layout(
+        "broom coefficients", {"t_or_z": "statistic", "estimate": "estimate", "se": "std.error"}
+    ),
+    Layout(
+        "broom ANOVA", _BROOM, ("term",), designs.from_residual_row, when=designs.has_residual_row
+    ),
+    Layout("broom ANOVA of a GLM", {"chi2": "statistic", "df_num": "df"}, ("term", "p.value")),
 )
+#: For a table whose columns the user names.
+NAMED = Layout("the named columns", {}, counts=True, any_rows=True)
 
 
 def recognise(table: pd.DataFrame) -> Layout:
     present = {plain_name(name) for name in table.columns}
     for layout in LAYOUTS:
-        if present >= {plain_name(name) for name in (*layout.roles.values(), *layout.marks)}:
+        needed = {plain_name(name) for name in (*layout.roles.values(), *layout.marks)}
+        if present >= needed and (layout.when is None or layout.when(table)):
             return layout
     refuse_unsplit(table)
     raise ValueError(
         f"The columns {list(table.columns)} match no table that add() knows. Name them, as in "
         "add(t='t', df='df', n='n'), add(f=, df_num=, df_denom=, n=), add(chi2=, df=, n=), "
-        "add(z=, n=) or add(estimate=, se=, n=)."
+        "add(z=, n=), add(r=, n=), add(estimate=, se=) or add(estimate=, ci=(lower, upper))."
     )

@@ -186,7 +186,10 @@ def test_no_rows_give_no_groups(data):
 
 def test_associations(data):
     wide = data.assign(score=np.arange(900) / 3, same="x")
-    table = wide.bf.associations()
+    every = wide.bf.associations()
+    unsuited = every.reason.str.contains("measurements")
+    assert every.reason["a", "score"].startswith("'score' holds measurements")
+    table = every[~unsuited]
     assert set(table.index.get_level_values("y")) == {"b", "region", "same"}
     assert len(table) == 6
     for (x, y), row in table.iterrows():

@@ -43,12 +43,14 @@ def test_posterior_probabilities_beyond_the_range_of_floats():
 
 def test_likelihood_models_and_robust_fits():
     small, large = (smf.logit(f, DATA).fit(disp=False) for f in ("b ~ x1", "b ~ x1 + g"))
-    table = smbf.bf_compare(small, large)
-    assert table.log_bf10["b ~ x1 + g"] == close(chi2_default(2 * (large.llf - small.llf), 2, 60))
-    robust = ols("x1 + x2", cov_type="HC3")
-    assert smbf.bf_compare(ols("x1", cov_type="HC3"), robust).statistic.iloc[1] == close(
-        robust.tvalues.x2**2
+    table = smbf.bf_compare(small, large, test="lr")
+    assert table.log_bf10["b ~ x1 + g"] == close(
+        chi2_default(2 * (large.llf - small.llf), 2, min(DATA.b.sum(), 60 - DATA.b.sum()))
     )
+    robust = ols("x1 + x2", cov_type="HC3")
+    assert smbf.bf_compare(ols("x1", cov_type="HC3"), robust, test="wald").statistic.iloc[
+        1
+    ] == close(robust.tvalues.x2**2)
 
 
 def test_a_badly_conditioned_pair():
@@ -67,7 +69,7 @@ def mixed(right, groups="cluster", **options):
 
 def test_mixed_models():
     small, large = mixed("1", reml=False), mixed("x1", reml=False)
-    assert smbf.bf_compare(small, large).statistic.iloc[1] == close(
+    assert smbf.bf_compare(small, large, test="lr").statistic.iloc[1] == close(
         2 * (large.llf - small.llf), 1e-5
     )
 
@@ -96,8 +98,6 @@ def test_mixed_models():
             {},
             "offset",
         ),
-        (lambda: [ols("x1 + x2"), ols("x1")], {}, "not nested"),
-        (lambda: [ols("x1"), ols("x2 + x3")], {}, "not nested"),
         (lambda: [mixed("1"), mixed("x1")], {}, "REML"),
         (lambda: [mixed("1", reml=False), mixed("x1", "other", reml=False)], {}, "random effects"),
         (lambda: [ols("x1")], {}, "two or more"),
@@ -109,3 +109,12 @@ def test_mixed_models():
 def test_refused(make, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         smbf.bf_compare(*make(), **options)
+
+
+def test_models_that_are_not_nested_are_compared_with_their_common_part():
+    fits = [ols("x1 + x2 + h"), ols("I(x1 + x2) + g + h"), ols("h + x2 + x3 + x1")]
+    common = ols("I(x1 + x2) + h")
+    tests = [(fit.compare_f_test(common), fit.df_resid) for fit in fits]
+    expected = [f_default(f, k, m, 60) for (f, _, k), m in tests]
+    assert list(smbf.bf_compare(*fits).log_bf10) == close(expected)
+    assert list(smbf.bf_compare(fits[0], common).log_bf10) == close([expected[0], 0])

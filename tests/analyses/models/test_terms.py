@@ -24,7 +24,7 @@ def test_types_one_and_two(typ):
     table, expected = smbf.bf_table(fit, typ=typ), anova_lm(fit, typ=typ)
     assert table.statistic.to_dict() == close(f_values(expected))
     assert table.log_bf10["g:h"] == close(f_default(expected.F["g:h"], 2, 77, 90))
-    assert list(table.columns[:10]) == list(smbf.bf_from_ols(fit).to_frame().columns)
+    assert list(table.columns[:11]) == list(smbf.bf_from_ols(fit).to_frame().columns)
 
 
 @pytest.mark.parametrize("cov_type", ["nonrobust", "HC3"])
@@ -35,7 +35,9 @@ def test_type_three_ignores_the_coding(coding, cov_type):
         typ=3,
     )
     table = smbf.bf_table(
-        smf.wls(f"y ~ {coding} * h * x1", DATA, weights=DATA.w).fit(cov_type=cov_type), typ=3
+        smf.wls(f"y ~ {coding} * h * x1", DATA, weights=DATA.w).fit(cov_type=cov_type),
+        typ=3,
+        test="wald",
     )
     assert list(table.statistic) == close(list(f_values(expected).values()))
 
@@ -48,7 +50,9 @@ def test_type_three_needs_the_margins(formula):
 
 def test_robust_type_two():
     fit = smf.ols("y ~ g * h + x1", DATA).fit(cov_type="HC1")
-    assert smbf.bf_table(fit).statistic.to_dict() == close(f_values(anova_lm(fit, typ=2)))
+    assert smbf.bf_table(fit, test="wald").statistic.to_dict() == close(
+        f_values(anova_lm(fit, typ=2))
+    )
 
 
 def test_weights_and_an_empty_cell():
@@ -83,7 +87,7 @@ def test_array_fits_have_a_term_for_each_column():
 
 def test_by_coefficient():
     fit = smf.ols("y ~ g + x1", DATA).fit(cov_type="cluster", cov_kwds={"groups": DATA.cluster})
-    table = smbf.bf_table(fit, by="coef", alternative="less", prior=smbf.JZS())
+    table = smbf.bf_table(fit, by="coef", alternative="less", prior=smbf.JZS(), test="wald")
     expected = smbf.bf_from_t(fit.tvalues, 9, 10, alternative="less", prior=smbf.JZS())
     assert table.log_bf10.to_dict() == close(expected.log_bf10.to_dict())
     assert table[["estimate", "std_error"]].to_numpy() == close(np.c_[fit.params, fit.bse])

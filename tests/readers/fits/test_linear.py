@@ -17,7 +17,7 @@ SLOPES = np.eye(4)[1:3]
 
 
 def f_of(fit, H=None):
-    row = row_of(smbf.bf_from_ols(fit, H))
+    row = row_of(smbf.bf_from_ols(fit, H, test="wald"))
     return [row.statistic, row.df_num, row.df_denom, row.n]
 
 
@@ -190,8 +190,11 @@ class Custom(sm.OLS):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: clustered("y ~ C(d)", DATA.assign(d=np.arange(60) // 3)), "too low a rank"),
-        (lambda: clustered("y ~ C(cluster)", DATA), "too low a rank"),
+        (
+            lambda: clustered("y ~ C(d)", DATA.assign(d=np.arange(60) // 3)),
+            "single cluster|too low a rank",
+        ),
+        (lambda: clustered("y ~ C(cluster)", DATA), "single cluster"),
         (lambda: smf.ols(FORMULA, DATA.assign(y=DATA.x1 / 3)).fit(), "perfect"),
         (lambda: smf.ols(FORMULA, DATA.assign(y=0.1)).fit(), "perfect"),
         (lambda: smf.ols(FORMULA, DATA[:4]).fit(), "no residual"),

@@ -67,15 +67,37 @@ LIKELIHOODS = {
 }
 
 
+RARER = VOTERS.vote.sum()
+
+
+def prior_n(case, fit):
+    """The rarer outcome, or the events less what overdispersion takes of them."""
+    if case in ("MNLogit", "OrderedModel"):
+        return 400
+    if LIKELIHOODS[case][0] == "vote":
+        return RARER
+    mean = fit.predict()
+    if case in ("Poisson", "GLM Poisson", "GLM sqrt"):
+        return VOTERS.TVnews.sum() / (np.sum((VOTERS.TVnews - mean) ** 2 / mean) / fit.df_resid)
+    alpha = {"geometric": 1, "GLM negative binomial": 0.4}.get(case) or fit.params.alpha
+    return np.sum(mean / (1 + alpha * (1 if case == "nb1" else mean)))
+
+
 @pytest.mark.parametrize("case", LIKELIHOODS)
 def test_likelihood_ratios_and_wald_tests(case):
     response, fitter = LIKELIHOODS[case]
     full, null = fitter(f"{response} ~ years + educ + logpopul"), fitter(f"{response} ~ years")
     before = pickle.dumps([full.params, full.model.exog, full.model.endog, full.model.exog_names])
     k = full.params.size - null.params.size
-    row = row_of(smbf.bf_from_model(full, "educ = logpopul = 0"))
-    assert (row.test, row.df_num, row.n) == ("likelihood-ratio chi2", k, 400)
-    assert row.log_bf10 == close(chi2_default(2 * (full.llf - null.llf), k, 400), 1e-7)
+    row = row_of(smbf.bf_from_model(full, "educ = logpopul = 0", test="lr"))
+    n = prior_n(case, full)
+    assert (row.test, row.df_num, row.n_obs, row.n) == (
+        "likelihood-ratio chi2",
+        k,
+        400,
+        close(n, 1e-7),
+    )
+    assert row.log_bf10 == close(chi2_default(2 * (full.llf - null.llf), k, n), 1e-7)
     tested = np.tile(full.params.index.isin(["educ", "logpopul"]), k // 2)
     wald = full.wald_test(np.eye(len(tested))[tested], scalar=True, use_f=False).statistic
     assert float(smbf.bf_from_model(full, ["educ", "logpopul"], test="wald").statistic) == close(
@@ -90,7 +112,9 @@ def test_likelihood_ratios_and_wald_tests(case):
 def test_no_hypothesis_means_every_slope(case):
     response, fitter = LIKELIHOODS[case]
     fit = fitter(f"{response} ~ years + educ")
-    assert float(smbf.bf_from_model(fit).statistic) == close(2 * (fit.llf - fit.llnull), 1e-5)
+    assert float(smbf.bf_from_model(fit, test="lr").statistic) == close(
+        2 * (fit.llf - fit.llnull), 1e-5
+    )
 
 
 def test_general_restrictions_and_their_direction():
@@ -98,7 +122,7 @@ def test_general_restrictions_and_their_direction():
     null = smf.logit("vote ~ I(selfLR + educ)", VOTERS, offset=1.2 * VOTERS.selfLR).fit(**TIGHT)
     root = np.sqrt(2 * (full.llf - null.llf)) * np.sign(full.params.selfLR - full.params.educ - 1.2)
     result = smbf.bf_from_model(full, "selfLR - educ = 1.2", alternative="greater")
-    assert result.log_bf10 == close(smbf.bf_from_z(root, 400, alternative="greater").log_bf10)
+    assert result.log_bf10 == close(smbf.bf_from_z(root, RARER, alternative="greater").log_bf10)
     everything = smbf.bf_from_model(full, np.eye(3), [0, 30, 0])
     eta = 30 * VOTERS.selfLR * (2 * VOTERS.vote - 1)
     assert float(everything.statistic) == close(2 * (full.llf - special.log_expit(eta).sum()))
@@ -140,7 +164,7 @@ def test_storage_does_not_matter():
     )
     for fit in fits:
         assert smbf.bf_from_model(fit, "educ").log_bf10 == close(
-            chi2_default(2 * (full.llf - null.llf), 1, 400)
+            chi2_default(2 * (full.llf - null.llf), 1, RARER)
         )
 
 
@@ -171,7 +195,8 @@ def test_an_estimated_scale_gives_f(family, scale):
         for f in ("age ~ educ + TVnews", "age ~ educ")
     )
     f = (null.deviance - full.deviance) / full.scale
-    assert smbf.bf_from_model(full, "TVnews").log_bf10 == close(f_default(f, 1, 397, 400), 1e-7)
+    n = VOTERS.age.sum() / full.scale if scale == "X2" else 400
+    assert smbf.bf_from_model(full, "TVnews").log_bf10 == close(f_default(f, 1, 397, n), 1e-7)
 
 
 def test_a_known_scale_gives_chi2():
@@ -183,11 +208,11 @@ def test_a_known_scale_gives_chi2():
 
 def test_var_weights_with_a_fixed_scale_need_n():
     fit = smf.glm(
-        "TVnews ~ educ", VOTERS, family=families.Poisson(), var_weights=VOTERS.years
+        "vote ~ educ", VOTERS, family=families.Binomial(), var_weights=VOTERS.years / 6
     ).fit()
     with pytest.raises(ValueError, match="Give n="):
         smbf.bf_from_model(fit)
-    assert smbf.bf_from_model(fit, n=900).log_bf10 == close(
+    assert smbf.bf_from_model(fit, n=900, test="lr").log_bf10 == close(
         chi2_default(fit.null_deviance - fit.deviance, 1, 900)
     )
 
@@ -224,7 +249,10 @@ def test_cox(ties):
 
 def test_cox_with_clusters():
     fit = smf.phreg("survival ~ age", HEART, status=HEART.censors).fit(groups=HEART.index // 3)
-    assert smbf.bf_from_model(fit).log_bf10 == close(chi2_default(fit.tvalues[0] ** 2, 1, 23))
+    assert smbf.bf_from_model(fit, test="wald").log_bf10 == close(
+        chi2_default(fit.tvalues[0] ** 2, 1, 23)
+    )
+    assert smbf.bf_from_model(fit).log_bf10 == close(f_default(fit.tvalues[0] ** 2, 1, 22, 23))
 
 
 @pytest.mark.parametrize(
@@ -235,11 +263,13 @@ def test_mixed_models(options):
         smf.mixedlm(f, FIRMS, groups="firm", **options).fit(reml=False)
         for f in ("y ~ v + c", "y ~ v")
     )
-    assert smbf.bf_from_model(full, "c").log_bf10 == close(
+    assert smbf.bf_from_model(full, "c", test="lr", n=11).log_bf10 == close(
         chi2_default(2 * (full.llf - null.llf), 1, 11), 1e-5
     )
     reml = smf.mixedlm("y ~ v + c", FIRMS, groups="firm", **options).fit()
-    assert smbf.bf_from_model(reml, "c").log_bf10 == close(chi2_default(reml.tvalues.c**2, 1, 11))
+    assert smbf.bf_from_model(reml, "c", test="wald", n=11).log_bf10 == close(
+        chi2_default(reml.tvalues.c**2, 1, 11)
+    )
     with pytest.raises(ValueError, match="reml=False"):
         smbf.bf_from_model(reml, "c", test="lr")
 
@@ -248,7 +278,9 @@ def test_a_mixed_model_with_every_fixed_effect_restricted():
     fit = smf.mixedlm("y ~ 1", FIRMS, groups="firm").fit(reml=False)
     means = FIRMS.groupby("firm").y.mean()  # balanced, so the firms' means carry all the evidence
     ratio = 11 * np.log(np.mean((means - 3) ** 2) / means.var(ddof=0))
-    assert float(smbf.bf_from_model(fit, "Intercept = 3").statistic) == close(ratio, 1e-5)
+    assert float(smbf.bf_from_model(fit, "Intercept = 3", test="lr").statistic) == close(
+        ratio, 1e-5
+    )
 
 
 @pytest.mark.parametrize(
@@ -272,7 +304,7 @@ def test_a_mixed_model_with_every_fixed_effect_restricted():
         (lambda: smf.quantreg("y ~ v + c", FIRMS).fit(0.3), 220, "Wald chi2"),
         (
             lambda: smf.logit("vote ~ age + educ", VOTERS).fit(**QUIET, cov_type="HC0"),
-            400,
+            RARER,
             "robust Wald chi2 (HC0)",
         ),
         (
@@ -287,7 +319,7 @@ def test_a_mixed_model_with_every_fixed_effect_restricted():
 def test_wald_where_there_is_no_valid_likelihood(make, n, name):
     fit = make()
     slopes, covariance = fit.params.to_numpy()[1:], fit.cov_params().to_numpy()[1:, 1:]
-    row = row_of(smbf.bf_from_model(fit))
+    row = row_of(smbf.bf_from_model(fit, test="wald"))
     assert (row.test, row.log_bf10) == (
         name,
         close(chi2_default(slopes @ np.linalg.solve(covariance, slopes), 2, n)),
@@ -311,7 +343,7 @@ SEPARATED = [
 def test_separation_leaves_the_likelihood_ratio(make):
     g2 = stats.chi2_contingency([[20, 20], [0, 40]], correction=False, lambda_=0).statistic
     result = smbf.bf_from_model(make(), "arm")
-    assert result.log_bf10 == close(chi2_default(g2, 1, 80))
+    assert result.log_bf10 == close(chi2_default(g2, 1, 20))
     assert result.evidence() == "very strong for H1"
     assert "separated" in str(result)
 
@@ -324,7 +356,10 @@ def test_separation_and_wald():
     ).fit(cov_type="HC0")
     with pytest.raises(ValueError, match="separated"):
         smbf.bf_from_model(robust, "arm")
-    assert float(smbf.bf_from_model(robust, "x").statistic) == close(robust.tvalues.x**2, 1e-5)
+    assert float(smbf.bf_from_model(robust, "x", test="wald").statistic) == close(
+        robust.tvalues.x**2, 1e-5
+    )
+    assert smbf.bf_from_model(robust, "x").bf01 > 1
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -359,11 +394,6 @@ def logit():
         (lambda: smf.rlm("y ~ v", FIRMS).fit(maxiter=2), None, "did not converge"),
         (lambda: smf.quantreg("y ~ v", FIRMS).fit(max_iter=2), None, "did not converge"),
         (lambda: smf.phreg("survival ~ age", HEART).fit(maxiter=0), None, "stopped short"),
-        (
-            lambda: smf.mixedlm("y ~ v", FIRMS, groups=np.ones(220)).fit(),
-            None,
-            "Give n=|converge|covariance",
-        ),
         (lambda: negative_binomial("nb2")("TVnews ~ educ"), "alpha = 1", "nuisance"),
         (lambda: negative_binomial("nb2")("TVnews ~ educ"), [0, 0, 1], "nuisance"),
         (
@@ -371,7 +401,6 @@ def logit():
             "Intercept = -5, educ = 0",
             "refit",
         ),
-        (lambda: sm.tsa.AutoReg(FIRMS.y.to_numpy(), 1).fit(), None, "AutoReg is not supported"),
         (
             lambda: sm.GeneralizedPoisson(VOTERS.TVnews, VOTERS.educ).fit(disp=False),
             None,
@@ -415,7 +444,9 @@ def test_random_slopes_even_with_a_variance_at_zero(slopes, options):
     data["y"] = 0.3 * data.x + rng.normal(size=12)[data.c] + rng.normal(size=120)
     data["y"] += slopes * rng.normal(size=12)[data.c] * data.z
     full, null = (best_of_many(formula, data, **options) for formula in ("y ~ x", "y ~ 1"))
-    assert float(smbf.bf_from_model(full).statistic) == close(2 * (full.llf - null.llf), 1e-4)
+    assert float(smbf.bf_from_model(full, test="lr").statistic) == close(
+        2 * (full.llf - null.llf), 1e-4
+    )
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -438,7 +469,7 @@ def test_grouped_counts_with_another_link():
     family = families.Binomial(links.CLogLog())
     grouped = VOTERS.groupby("educ").vote.agg(yes="sum", trials="size").reset_index()
     fit = smf.glm("yes + I(trials - yes) ~ educ", grouped, family=family).fit()
-    expected = chi2_default(fit.null_deviance - fit.deviance, 1, 400)
+    expected = chi2_default(fit.null_deviance - fit.deviance, 1, RARER)
     assert smbf.bf_from_model(fit).log_bf10 == close(expected)
 
 

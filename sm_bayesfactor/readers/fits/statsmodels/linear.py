@@ -1,16 +1,26 @@
 """Least-squares fits, solved again from their whitened data, since `f_test` loses restrictions."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.core.inference.coefficients import Coefficients
 from sm_bayesfactor.core.inference.design import EPSILON, Design
-from sm_bayesfactor.core.inference.fit import CHANGED, Fit, count_clusters
+from sm_bayesfactor.core.inference.fit import Data, Fit, Sample
+from sm_bayesfactor.core.inference.robust import Dependence
+from sm_bayesfactor.core.inference.rules import Blocked, Rule, Wald
+from sm_bayesfactor.core.inference.sandwich import Whitened
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
+from sm_bayesfactor.core.summaries.ranks import codes_of
+from sm_bayesfactor.readers.fits.statsmodels.common import (
+    CHANGED,
+    dependence_of,
+    read_names,
+    remarks_on,
+)
+from sm_bayesfactor.readers.fits.statsmodels.reading import no_likelihood_ratio
 
-LINEAR = ("OLS", "WLS", "GLS", "GLSAR")
 _COPIED_OPTIONS = ("maxlags", "weights_func", "use_correction")
 _LEVERAGE = (
     "The hypothesis depends on an observation with leverage 1, whose variance {} cannot estimate. "
@@ -34,7 +44,7 @@ def _white(kind: str, orthonormal: Floats, residuals: Floats) -> tuple[Floats, F
     rows, rank = orthonormal.shape
     power = {"HC2": 1, "HC3": 2}.get(kind, 0)
     room = 1 - np.einsum("ij,ij->i", orthonormal, orthonormal)
-    full = (room < 1e-9) & bool(power)
+    full = room < 1e-9 if power else np.zeros(rows, dtype=bool)
     weights = residuals**2 / np.where(full, np.inf, room) ** power
     factor = rows / (rows - rank) if kind == "HC1" else 1
     return factor * (orthonormal.T * weights) @ orthonormal, orthonormal[full].T
@@ -49,6 +59,8 @@ def _sandwich(result: Any, used: Any, orthonormal: Floats, residuals: Floats) ->
     options |= {
         k: np.asarray(given[k])[used] for k in ("groups", "time") if given.get(k) is not None
     }
+    if result.cov_type.lower() == "hac-groupsum":  # it takes the times as positions
+        options["time"] = codes_of(options["time"])
     # Its small-sample factor counts columns, estimable or not.
     padded = np.pad(orthonormal, [(0, 0), (0, result.model.exog.shape[1] - rank)])
     with warnings.catch_warnings():
@@ -59,23 +71,46 @@ def _sandwich(result: Any, used: Any, orthonormal: Floats, residuals: Floats) ->
     return floats(refit.cov_params())[:rank, :rank]
 
 
-def linear_fit(result: Any, kind: str) -> Fit:
-    model = result.model
+def _own_robust(
+    result: Any, used: Any, classical: Wald, fit: Whitened, dependence: Dependence
+) -> Wald:
+    """The Wald test that the fit's `cov_type` gives."""
+    kind = result.cov_type
+    wald = replace(classical, name=f"robust Wald {{}} ({kind})", model_matrix=classical.matrix)
+    if kind.upper().startswith("HC"):
+        covariance, rows = _white(kind.upper(), fit.matrix, fit.residuals)
+        return replace(wald, matrix=covariance, blocked=Blocked(rows, _LEVERAGE.format(kind)))
+    wald = replace(wald, matrix=_sandwich(result, used, fit.matrix, fit.residuals))
+    if dependence.units is None or not result.cov_kwds["adjust_df"]:
+        return wald
+    if dependence.periods is None:
+        return replace(wald, df_denom=dependence.units[0] - 1.0)
+    # statsmodels counts the units by the order of the rows. The fullest period shows them too.
+    return replace(wald, df_denom=max(np.bincount(dependence.periods).max() - 1.0, 1.0))
+
+
+def _rule(
+    result: Any, used: Any, classical: Wald, fit: Whitened, dependence: Dependence, test: str
+) -> Rule:
+    no_likelihood_ratio(test, "a robust covariance calls for a Wald test")
+    if test == "auto" and len(dependence.ways) < 2:
+        return dependence.corrected(classical, fit)
+    own = _own_robust(result, used, classical, fit, dependence)
+    return dependence.corrected(own, fit) if test == "auto" else own
+
+
+def read_linear(result: Any, test: str) -> Fit:
+    model, kind = result.model, type(result.model).__name__
     if np.ndim(model.wendog) > 1:
         raise ValueError("The model has several responses. Fit and test one at a time.")
     used: Any = slice(None)
     if kind == "WLS" and not np.all(model.weights > 0):
         used = model.weights > 0
-
     matrix, response = floats(model.wexog)[used], floats(model.wendog)[used]
     ones = floats(model.whiten(np.ones(len(model.endog))))[used]
     design, theta, residual = Design.factorise(matrix, ones, response)
-    n, unit, m = (
-        len(response),
-        "rows with positive weight" * (kind == "WLS"),
-        len(response) - design.rank,
-    )
-    if m < 1:
+    rows, df = len(response), len(response) - design.rank
+    if df < 1:
         raise ValueError("The model has no residual degrees of freedom. Use fewer coefficients.")
     size = np.linalg.norm(theta) + np.linalg.norm(design.inverse @ theta * design.lengths)
     if residual <= design.tolerance * size:
@@ -84,32 +119,42 @@ def linear_fit(result: Any, kind: str) -> Fit:
             "whether the response is constant or is among the regressors."
         )
     _check_coefficients(result, design, theta, residual)
-    fault = ""
-    if design.null.size or result.df_resid != m:
-        fault = "it has zero weights, or columns that are collinear, empty or badly scaled"
-    classical = covariance = floats(np.eye(design.rank) * residual**2 / m)
-    cov_type, df_denom, name, blind = result.cov_type, float(m), "{}", None
-    if cov_type.startswith("fixed"):
-        classical = covariance = np.eye(design.rank) * result.cov_kwds["scale"]
-        df_denom, name = np.inf, "Wald {} (fixed scale)"
-    elif cov_type != "nonrobust":
-        orthonormal, name = matrix @ design.inverse, f"robust Wald {{}} ({cov_type})"
+
+    identity, dependence = np.eye(design.rank), dependence_of(result, used)
+    rule: Rule
+    rule = classical = Wald("{}", theta, identity * residual**2 / df, df)
+    counted = "rows with positive weight" if kind == "WLS" else ""
+    sample = Sample(rows, rows, counted, of_means=True)
+    if result.cov_type.startswith("fixed"):
+        no_likelihood_ratio(test, "a fixed scale calls for a Wald test")
+        rule = Wald("Wald {} (fixed scale)", theta, identity * result.cov_kwds["scale"])
+    elif dependence is not None:
+        orthonormal = matrix @ design.inverse
         residuals = response - orthonormal @ theta
         residuals -= orthonormal @ (residuals @ orthonormal)
-        if cov_type.upper() in ("HC0", "HC1", "HC2", "HC3"):
-            covariance, rows = _white(cov_type.upper(), orthonormal, residuals)
-            blind = rows, _LEVERAGE.format(cov_type)
-        else:
-            covariance = _sandwich(result, used, orthonormal, residuals)
-        if clusters := count_clusters(result, used):
-            by_period = cov_type.lower() == "hac-groupsum"
-            n, unit = clusters, "time periods" if by_period else "clusters"
-            if result.cov_kwds["adjust_df"]:
-                df_denom = float(result.df_resid_inference if by_period else clusters - 1)
-    sample = {"response": model.endog, "weights": ones, "weighted response": response}
-    return Fit(
-        Coefficients.of(model, matrix.shape[1]), design, floats(model.exog), model.whiten,
-        theta, covariance, classical, df_denom, n, unit, name, sample,
-        blind=blind, table_fault=fault,
-        notes=("GLSAR's estimated autocorrelation is taken as known.",) * (kind == "GLSAR"),
-    )  # fmt: skip
+        fit = Whitened(orthonormal, residuals, is_orthonormal=design.condition < 1e4)
+        rule = _rule(result, used, classical, fit, dependence, test)
+        if dependence.units:
+            sample = Sample(rows, *dependence.units)
+
+    facts = {
+        "model class": "linear",
+        "rows": len(model.endog),
+        "response": model.endog,
+        "weights": ones,
+        "weighted response": response,
+        "covariance type": result.cov_type,
+        "clusters": sample.n,
+    }
+    exact = residual if rule is classical else None
+    data = Data(floats(model.exog), model.whiten, facts, model.data.row_labels, exact)
+    coefficients, means = read_names(model, matrix.shape[1])
+    notes = ["GLSAR's estimated autocorrelation is taken as known."] if kind == "GLSAR" else []
+    sound = not design.null.size and result.df_resid == df
+    remarks = remarks_on(model, notes, prints_alike=sound and dependence is None)
+    explained = 1 - residual**2 / (
+        residual**2 + theta @ theta - np.sum((theta @ design.constant) ** 2)
+    )
+    adjusted = 1 - (1 - explained) * (rows - design.constant.shape[1]) / df
+    remarks = replace(remarks, r_squared=(float(explained), float(adjusted)))
+    return Fit(coefficients, design, rule, sample, data, means, remarks=remarks)

@@ -1,0 +1,135 @@
+"""A reporting table's rows as hypotheses about the fit that made it, so that both agree."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.analyses.defaults import joint_prior
+from sm_bayesfactor.analyses.models.rows import joint_tests, run, sized_fit
+from sm_bayesfactor.analyses.models.terms import by_coefficient
+from sm_bayesfactor.analyses.reported import Choices, Part, tests_in
+from sm_bayesfactor.core.hypotheses import Side
+from sm_bayesfactor.core.inference.coefficients import CONSTANTS, plain
+from sm_bayesfactor.core.inference.fit import Fit
+from sm_bayesfactor.core.inference.terms import term_constraints
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
+from sm_bayesfactor.readers.fits.classes import read_fit
+from sm_bayesfactor.readers.rounding import half_units
+from sm_bayesfactor.readers.tables.designs import label_places
+from sm_bayesfactor.readers.tables.rows import Rows
+
+_MISMATCH = (
+    "The table does not hold this fit's tests: it is of another fit or of other hypotheses, or "
+    "statsmodels got it wrong, as it does for type III under treatment coding and for a sequential "
+    "ANOVA with weights or robust errors. Use bf_table or bf_from_model, which test the fit afresh."
+)
+_NONE, _NUISANCE = -1, -2
+
+
+def _close(printed: Any, computed: Any) -> Bools:
+    printed = floats(printed)
+    slack = (
+        half_units(printed) + 1e-4 * np.abs(printed) + 1e-9 * np.nanmax(np.abs(printed), initial=0)
+    )
+    return np.asarray(np.abs(printed - computed) <= slack)
+
+
+def _by_label(rows: Rows, names: list[str], nuisance: list[str]) -> Ints:
+    """Which of the names each row bears, from the place that holds most of them."""
+    known = dict.fromkeys(map(plain, nuisance), _NUISANCE)
+    known |= {plain(name): position for position, name in enumerate(names)}
+    for position in [i for i, name in enumerate(names) if name in CONSTANTS]:
+        known = dict.fromkeys((*CONSTANTS, "1"), position) | known
+    places = [place for place in label_places(rows.table) if place.dtype.kind not in "iuf"]
+    found = [
+        np.array([known.get(plain(str(label)), _NONE) for label in place], dtype=int)
+        for place in places
+    ]
+    return max(found, key=lambda own: np.sum(own != _NONE), default=np.full(len(rows.table), _NONE))
+
+
+def _coefficients(rows: Rows, own: Fit) -> Ints:
+    """The coefficient that each row tests: by its label, or else by its statistic."""
+    names, read = own.coefficients.names, rows.inputs
+    estimate, error, _ = np.array([own.estimate(row) for row in np.eye(len(names))]).T
+    with np.errstate(all="ignore"):
+        value = read["estimate"] / read["se"] if rows.kind == "estimate" else read[rows.kind]
+        value, statistic = np.broadcast_to(value, len(rows.table)), estimate / error
+    found = _by_label(rows, names, own.coefficients.nuisance)
+    if np.all(found == _NONE):
+        alike = np.array([_close(value, one) for one in statistic])
+        return np.where(alike.any(axis=0), alike.argmax(axis=0), _NONE)
+    agrees = _close(value, statistic[found.clip(0)])
+    if "estimate" in read:
+        agrees |= _close(read["estimate"], estimate[found.clip(0)])
+    return np.where(agrees | (found < 0), found, _NONE)
+
+
+def _terms(rows: Rows, own: Fit, fit: Fit, choices: Choices) -> Part | None:
+    """The first type of ANOVA under which the fit's own tests are the table's."""
+    terms, chosen = own.coefficients.terms, np.flatnonzero(rows.tested)
+    found = _by_label(rows, list(terms), own.coefficients.nuisance)[chosen]
+    if np.any(found == _NONE):
+        return None
+    chosen, names = chosen[found >= 0], [list(terms)[position] for position in found[found >= 0]]
+    k = np.broadcast_to(rows.inputs["df_num"], len(rows.table))[chosen]
+    printed: Floats = rows.inputs[rows.kind][chosen]
+    for typ in (2, 1, 3):
+        with suppress(ValueError, TypeError):  # the model has no type III
+            builders = term_constraints(own, typ, constant=True)
+            tested = run(own, [builders[name] for name in names])
+            computed = tested.discrepancy / (tested.df_num if rows.kind == "f" else 1)
+            if _close(printed, computed).all() and np.array_equal(k, tested.df_num):
+                break
+    else:
+        return None
+    builders = term_constraints(fit, typ, constant=True)
+    return chosen, joint_tests(
+        fit, [builders[name] for name in names], joint_prior(choices.prior), pd.Index(names)
+    )
+
+
+def _as_printed(rows: Rows, fit: Fit) -> Rows:
+    """Other hypotheses about least squares: the table's statistic, with the fit's df and n."""
+    residual = fit.data and fit.data.residual
+    if not (rows.layout.any_rows and fit.remarks.prints_alike and residual):
+        raise ValueError(_MISMATCH)
+    df = floats(fit.sample.observations - fit.design.rank)
+    if np.any(rows.inputs.get("df_denom", df) != df):
+        raise ValueError(_MISMATCH)
+    n: Any = floats(fit.sample.n)
+    if rows.layout.pooled and "n" not in rows.given:
+        if "se" not in rows.inputs:
+            raise ValueError("This Tukey table needs n= and n2=. With the fit, use bf_pairwise.")
+        n = residual**2 / df / rows.inputs["se"] ** 2
+    kind = "t" if rows.kind == "t_or_z" else rows.kind
+    inputs = {"n": n} if kind in ("z", "chi2") else {"n": n, "df_denom": df}
+    return replace(rows.as_kind(kind, **inputs), layout=replace(rows.layout, counts=False))
+
+
+def tests_of_fit(rows: Rows, result: Any, choices: Choices) -> Iterator[Part]:
+    n: Any = rows.inputs["n"] if "n" in rows.given else None
+    if rows.kind == "r" or rows.given & {"epsilon", "lower"}:
+        raise ValueError("result= is for a table of a fit's terms or coefficients. Leave it out.")
+    fit = sized_fit(result, "auto", None if np.ndim(n) else n, choices.prior)
+    own = fit if fit.remarks.prints_alike else read_fit(result, "wald")
+    if rows.kind in ("f", "chi2"):
+        if rows.signs.any():
+            raise ValueError(f"{rows.kind} has no direction. A one-sided test needs t or z.")
+        if "df_num" in rows.inputs and (part := _terms(rows, own, fit, choices)):
+            yield part
+            return
+    elif not rows.layout.pooled:
+        found = _coefficients(rows, own)
+        if np.all(found[rows.tested] != _NONE):
+            chosen = np.flatnonzero(rows.tested & (found >= 0))
+            yield (
+                chosen,
+                by_coefficient(fit, found[chosen].tolist(), choices.prior, Side(rows.signs.item())),
+            )
+            return
+    yield from tests_in(_as_printed(rows, fit), choices)

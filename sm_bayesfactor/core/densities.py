@@ -1,0 +1,326 @@
+"""Distributions of an effect, and the likelihood that turns one into a posterior."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy
+
+from sm_bayesfactor.core.hypotheses import Region
+from sm_bayesfactor.core.numerics import panels, special
+from sm_bayesfactor.core.numerics.arrays import Batch, Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.panels import Peak
+from sm_bayesfactor.core.numerics.quadrature import Pick
+
+EVERYWHERE = (-np.inf, np.inf)
+#: Over less than this share of its width, a density is flat to twelve digits.
+_SLIVER = 1e-6
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What an effect is measured in."""
+
+    name: str
+    standardized: bool = False
+    #: Whether users see a ratio. The arithmetic, and a prior, are then on its log.
+    ratio: bool = False
+    #: Units with different measures cannot be pooled. It is blank where only the user knows.
+    measure: str = ""
+
+    @property
+    def of_priors(self) -> str:
+        return f"the log of {self.name}" if self.ratio else self.name
+
+    def shown(self, effect: Numbers) -> Floats:
+        with np.errstate(over="ignore"):
+            return floats(np.exp(effect) if self.ratio else effect)
+
+    def internal(self, shown: Numbers) -> Floats:
+        with np.errstate(divide="ignore"):
+            return floats(np.log(np.maximum(shown, 0)) if self.ratio else shown)
+
+    def check_like(self, other: "Unit") -> None:
+        both_known = self.measure and other.measure and self.measure != other.measure
+        plain = other if self.ratio else self
+        if both_known or (self.ratio != other.ratio and plain.measure):
+            raise ValueError(
+                f"One study measures {self.name}, and another {other.name}. Give all studies the "
+                "same kind of test and the same measure."
+            )
+
+
+class Likelihood(Batch, ABC):
+    """The likelihood of an effect, over its value at the null."""
+
+    unit: Unit
+    null: Numbers = 0.0
+
+    @abstractmethod
+    def log_ratio(self, effect: Floats) -> Floats: ...
+
+    @abstractmethod
+    def peak(self) -> Peak:
+        """The estimate and its standard error, or stand-ins where they are not finite."""
+
+    @property
+    def support(self) -> Region:
+        return EVERYWHERE
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether it is exactly the normal curve that `peak` describes."""
+        return False
+
+    @property
+    def error_at_null(self) -> Numbers:
+        """The standard error that carries a standardised prior to this unit."""
+        return self.peak()[1]
+
+
+def overlap(first: Region, second: Region) -> Region:
+    return np.maximum(first[0], second[0]), np.minimum(first[1], second[1])
+
+
+class Density(Batch, ABC):
+    """It need not integrate to 1: every use divides by `log_mass`."""
+
+    @abstractmethod
+    def log_pdf(self, effect: Floats) -> Floats: ...
+
+    @abstractmethod
+    def peaks(self) -> list[Peak]:
+        """Where the mass may gather, and how narrowly."""
+
+    @property
+    def support(self) -> Region:
+        return EVERYWHERE
+
+    def _integrand(self, effect: Floats, pick: Pick) -> Floats:
+        return self.mapped(pick).log_pdf(effect)
+
+    def log_mass(self, region: Region = EVERYWHERE) -> Floats:
+        lower, upper = overlap(region, self.support)
+        shape = np.broadcast_shapes(self.shape, np.shape(lower), np.shape(upper))
+        return panels.log_area(self._integrand, shape, lower, upper, self.peaks())
+
+    def quantiles(self, probabilities: Sequence[float], region: Region = EVERYWHERE) -> Floats:
+        lower, upper = overlap(region, self.support)
+        shape = np.broadcast_shapes(self.shape, np.shape(lower), np.shape(upper))
+        wanted = floats(probabilities)
+        return panels.quantiles(self._integrand, shape, lower, upper, self.peaks(), wanted)
+
+    def log_mass_with(self, likelihood: Likelihood, region: Region) -> Floats:
+        """The log integral of this density times a likelihood."""
+        return Density.log_mass(Updated(self, likelihood, *region))
+
+    def carried(self, shift: Numbers, factor: Numbers) -> "Density":
+        """The density of shift + factor * effect."""
+        return Carried(self, shift, factor)
+
+
+def _log_difference(larger: Floats, smaller: Floats) -> Floats:
+    return floats(larger + np.log(-np.expm1(np.minimum(smaller - larger, 0))))
+
+
+class Tailed(Density):
+    """A density whose tails have a formula, so that its masses need no integral."""
+
+    @abstractmethod
+    def log_below(self, effect: Floats) -> Floats: ...
+
+    @abstractmethod
+    def log_above(self, effect: Floats) -> Floats: ...
+
+    def log_mass(self, region: Region = EVERYWHERE) -> Floats:
+        """From the nearer tail, so that a small mass is never 1 less a large one."""
+        lower, upper = map(floats, overlap(region, self.support))
+        if np.all(lower == -np.inf) and np.all(upper == np.inf):
+            return floats(np.zeros(lower.shape))
+        centre, width = self.peaks()[0]
+        from_above = _log_difference(self.log_above(lower), self.log_above(upper))
+        from_below = _log_difference(self.log_below(upper), self.log_below(lower))
+        mass = np.where(lower > centre, from_above, from_below)
+        sliver = self.log_pdf((lower + upper) / 2) + np.log(upper - lower)
+        mass = np.where(upper - lower < _SLIVER * width, sliver, mass)
+        return np.where(lower >= upper, -np.inf, mass)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bell(Tailed):
+    """Student's distribution, which is normal on infinite degrees of freedom."""
+
+    centre: Numbers
+    width: Numbers
+    df: Numbers = np.inf
+
+    per_row = ("centre", "width", "df")
+
+    @property
+    def is_normal(self) -> bool:
+        return bool(np.all(self.df == np.inf))
+
+    def log_pdf(self, effect: Floats) -> Floats:
+        z = (effect - self.centre) / self.width
+        return floats(special.log_student_pdf(z, self.df) - np.log(self.width))
+
+    def peaks(self) -> list[Peak]:
+        return [(self.centre, self.width)]
+
+    def log_below(self, effect: Floats) -> Floats:
+        return special.log_student_cdf((effect - self.centre) / self.width, self.df)
+
+    def log_above(self, effect: Floats) -> Floats:
+        return special.log_student_cdf((self.centre - effect) / self.width, self.df)
+
+    def carried(self, shift: Numbers, factor: Numbers) -> Self:
+        return self.changed(centre=shift + factor * self.centre, width=factor * self.width)
+
+    def log_mass_with(self, likelihood: Likelihood, region: Region) -> Floats:
+        if not (self.is_normal and likelihood.is_normal):
+            return super().log_mass_with(likelihood, region)
+        estimate, error = likelihood.peak()
+        gap = (estimate - self.centre) / error
+        growth = 1 + (self.width / error) ** 2
+        at_null = ((estimate - likelihood.null) / error) ** 2
+        whole = (at_null - gap * gap / growth - np.log(growth)) / 2
+        if np.all(region[0] == -np.inf) and np.all(region[1] == np.inf):
+            return floats(whole)
+        posterior = Bell(estimate - error * gap / growth, self.width / np.sqrt(growth))
+        return floats(whole + posterior.log_mass(region))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ScaledBeta(Tailed):
+    """A beta distribution between two ends. With a = b = 1 it is uniform."""
+
+    a: Numbers
+    b: Numbers
+    lower: Numbers = 0.0
+    upper: Numbers = 1.0
+
+    per_row = ("a", "b", "lower", "upper")
+
+    @property
+    def support(self) -> Region:
+        return self.lower, self.upper
+
+    def _logit(self, effect: Floats) -> Floats:
+        return floats(np.log(effect - self.lower) - np.log(self.upper - effect))
+
+    def log_pdf(self, effect: Floats) -> Floats:
+        length = self.upper - self.lower
+        # The density may be infinite at an end, where an integral has a node.
+        left = np.maximum((effect - self.lower) / length, 1e-17)
+        right = np.maximum((self.upper - effect) / length, 1e-17)
+        of_logit = special.log_logit_beta_pdf(self.a, self.b, np.log(left / right))
+        return floats(of_logit - np.log(left * right * length))
+
+    def peaks(self) -> list[Peak]:
+        total, length = self.a + self.b, self.upper - self.lower
+        spread = np.sqrt(self.a * self.b / (total + 1)) / total
+        return [(self.lower + length * self.a / total, length * spread)]
+
+    def log_below(self, effect: Floats) -> Floats:
+        return special.log_beta_tail(self.a, self.b, self._logit(effect))
+
+    def log_above(self, effect: Floats) -> Floats:
+        return special.log_beta_tail(self.b, self.a, -self._logit(effect))
+
+    def quantiles(self, probabilities: Sequence[float], region: Region = EVERYWHERE) -> Floats:
+        lower, upper = overlap(region, self.support)
+        if np.any(lower > self.lower) or np.any(upper < self.upper):
+            return super().quantiles(probabilities, region)
+        column = floats(probabilities).reshape(-1, *[1] * len(self.shape))
+        share = scipy.special.betaincinv(self.a, self.b, column)
+        return floats(self.lower + (self.upper - self.lower) * share)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Carried(Density):
+    """A density in other units: that of shift + factor * effect, for a factor above 0."""
+
+    density: Density
+    shift: Numbers
+    factor: Numbers
+
+    per_row = ("shift", "factor")
+    parts = ("density",)
+
+    def log_pdf(self, effect: Floats) -> Floats:
+        original = floats((effect - self.shift) / self.factor)
+        return floats(self.density.log_pdf(original) - np.log(self.factor))
+
+    def peaks(self) -> list[Peak]:
+        peaks = self.density.peaks()
+        return [(self.shift + self.factor * at, self.factor * width) for at, width in peaks]
+
+    @property
+    def support(self) -> Region:
+        lower, upper = self.density.support
+        return self.shift + self.factor * lower, self.shift + self.factor * upper
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Updated(Density):
+    """A prior times a likelihood, between two limits: the posterior, but for its constant."""
+
+    prior: Density
+    likelihood: Likelihood
+    lower: Numbers = -np.inf
+    upper: Numbers = np.inf
+
+    per_row = ("lower", "upper")
+    parts = ("prior", "likelihood")
+
+    def log_pdf(self, effect: Floats) -> Floats:
+        return self.prior.log_pdf(effect) + self.likelihood.log_ratio(effect)
+
+    def peaks(self) -> list[Peak]:
+        return [*self.prior.peaks(), self.likelihood.peak()]
+
+    @property
+    def support(self) -> Region:
+        possible = overlap(self.prior.support, self.likelihood.support)
+        return overlap(possible, (self.lower, self.upper))
+
+    def log_mass(self, region: Region = EVERYWHERE) -> Floats:
+        return self.prior.log_mass_with(self.likelihood, overlap(region, self.support))
+
+    def log_prior_mass(self, region: Region = EVERYWHERE) -> Floats:
+        return self.prior.log_mass(overlap(region, self.support))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Weighted(Density):
+    """A density times exp(effect) or, given an origin, times the distance from it."""
+
+    density: Density
+    origin: Numbers | None
+
+    per_row = ("origin",)
+    parts = ("density",)
+
+    def log_pdf(self, effect: Floats) -> Floats:
+        weight = effect if self.origin is None else np.log(np.abs(effect - self.origin))
+        return self.density.log_pdf(effect) + weight
+
+    def peaks(self) -> list[Peak]:
+        return self.density.peaks()
+
+    @property
+    def support(self) -> Region:
+        return self.density.support
+
+
+def mean_of(density: Density, unit: Unit) -> Floats:
+    """The mean of the effect as users see it, which for a ratio is not exp of the mean log."""
+    total = density.log_mass()
+    if unit.ratio:
+        return np.exp(_Weighted(density, None).log_mass() - total)
+    origin = np.clip(panels.joint_peak(density.peaks())[0], *density.support)
+    distance = _Weighted(density, origin)
+    above, below = distance.log_mass((origin, np.inf)), distance.log_mass((-np.inf, origin))
+    return floats(origin + np.exp(above - total) - np.exp(below - total))

@@ -1,0 +1,177 @@
+"""A linear mixed model, with the coefficients and the residual variance profiled out.
+
+Refits by statsmodels often stall where a variance nears zero. Here the parameters are square
+roots of variances, in which zero is an ordinary point.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sm_bayesfactor.core.inference.design import Constraint, complement
+from sm_bayesfactor.core.inference.newton import Index, RowSum, climb
+from sm_bayesfactor.core.inference.ratio import unconstrained
+from sm_bayesfactor.core.inference.rules import Outcome, Rule
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
+
+_STEP = 2e-4  # of finite differences in the parameters
+
+
+@dataclass(frozen=True, eq=False)
+class MixedModel:
+    """With Z a group's random-effect columns, and D the design beside the residual at `theta`."""
+
+    theta: Floats
+    rows: int
+    #: Z'Z and Z'D for each group, and D'D.
+    inner: Floats
+    outer: Floats
+    total: Floats
+    #: How many of Z's columns are correlated, and the variance component of each of the others.
+    correlated: int
+    component: Ints
+    #: The fit's own parameters, relative to the residual SD, and which of them may move.
+    own: Floats
+    free: Bools
+
+    @cached_property
+    def _lower(self) -> tuple[Ints, ...]:
+        return np.tril_indices(self.correlated)
+
+    @cached_property
+    def _unit(self) -> Floats:
+        """The parameters are in units that give each random-effect column a mean square of 1."""
+        squares = np.einsum("gii->i", self.inner) / self.rows
+        components = len(self.own) - len(self._lower[0])
+        by_component = np.bincount(self.component, squares[self.correlated :], minlength=components)
+        return floats(np.sqrt(np.r_[squares[self._lower[0]], by_component] + 1e-300))
+
+    @cached_property
+    def _starts(self) -> list[Floats]:
+        """The fit's estimate, and two more, since a variance that starts at zero stays there."""
+        diagonal = np.r_[np.equal(*self._lower), np.ones(len(self.own) - len(self._lower[0]))]
+        starts = (np.arcsinh(self.own * self._unit), 0.3 * diagonal, 3 * diagonal)
+        return [start[self.free] for start in starts]
+
+    def cross(self, point: Floats) -> tuple[Floats, float]:
+        """D' V^-1 D and ln |V|, with V the covariance of the rows over the residual variance."""
+        packed, count = self.own.copy(), len(self._lower[0])
+        packed[self.free] = np.sinh(point) / self._unit[self.free]
+        root = np.diag(np.r_[np.zeros(self.correlated), packed[count:][self.component]])
+        root[self._lower] = packed[:count]
+        factor = np.linalg.cholesky(root.T @ self.inner @ root + np.eye(len(root)))
+        explained = np.linalg.solve(factor, root.T @ self.outer).reshape(-1, len(self.total))
+        log_determinant = 2 * np.log(np.diagonal(factor, axis1=1, axis2=2)).sum()
+        return self.total - explained.T @ explained, float(log_determinant)
+
+    def surface(self, height: Callable[[Floats], float]) -> RowSum:
+        def guarded(*point: Floats) -> Floats:
+            try:
+                value = height(np.ravel(point))
+            except np.linalg.LinAlgError:
+                value = np.nan
+            return floats([value if np.isfinite(value) else np.nan])
+
+        size = np.count_nonzero(self.free)
+        return RowSum(
+            guarded, [Index(np.ones((1, 1)), slice(i, i + 1), step=_STEP) for i in range(size)]
+        )
+
+    def summit(self, height: Callable[[Floats], float]) -> tuple[Floats, float]:
+        surface, anywhere = self.surface(height), unconstrained(len(self._starts[0]))
+        climbs = [climb(surface, [start], anywhere) for start in self._starts]
+        return max(climbs, key=lambda found: found[1])
+
+    def _likelihood(self, constraint: Constraint) -> Callable[[Floats], float]:
+        basis = constraint.basis
+        offset = np.append(basis @ (self.theta @ basis - constraint.target), 1)
+        free = np.pad(complement(basis), [(0, 1), (0, 0)])
+
+        def height(point: Floats) -> float:
+            cross, log_determinant = self.cross(point)
+            pull = free.T @ cross @ offset
+            squares = offset @ cross @ offset - pull @ np.linalg.solve(free.T @ cross @ free, pull)
+            return float(-(log_determinant + self.rows * np.log(squares)) / 2)
+
+        return height
+
+    @property
+    def at_fit(self) -> float:
+        return self._likelihood(Constraint(np.eye(len(self.theta)), self.theta))(self._starts[0])
+
+    def highest(self, constraint: Constraint) -> tuple[Floats, float]:
+        return self.theta, self.summit(self._likelihood(constraint))[1]
+
+    def drops(self, constraints: Sequence[Constraint], peak: Floats, height: float) -> Floats:
+        return floats([height - self.highest(constraint)[1] for constraint in constraints])
+
+    def runaway(self, point: Floats) -> Floats:
+        return np.zeros((len(point), 0))
+
+
+class Satterthwaite(Rule):
+    """The F test at the REML estimate, with the degrees of freedom of R's lmerTest."""
+
+    name = "{} (REML, Satterthwaite df)"
+
+    def __init__(self, model: MixedModel) -> None:
+        self._model, self._residual_df = model, model.rows - len(model.theta)
+        point = model.summit(self._restricted_likelihood)[0]
+        shift, self._matrix = self._estimate(point)
+        self.theta = model.theta + shift
+        curvatures, axes = np.linalg.eigh(
+            model.surface(self._restricted_likelihood).slopes(point)[1]
+        )
+        steps = (axes / np.sqrt(np.maximum(curvatures, 1e-3))).T[curvatures > 1e-3]
+        #: The covariance's change for one standard error of each independent variance parameter.
+        self._changes = []
+        for step in steps:
+            size = _STEP / np.linalg.norm(step)
+            up, down = (self._estimate(point + sign * size * step)[1] for sign in (1, -1))
+            self._changes.append((up - down) / (2 * size))
+
+    def _solve(self, point: Floats) -> tuple[Floats, Floats, float, float]:
+        cross, log_determinant = self._model.cross(point)
+        information, pull = cross[:-1, :-1], cross[:-1, -1]
+        shift = np.linalg.solve(information, pull)
+        return shift, information, float(cross[-1, -1] - pull @ shift), log_determinant
+
+    def _restricted_likelihood(self, point: Floats) -> float:
+        _, information, squares, log_determinant = self._solve(point)
+        log_determinant += np.linalg.slogdet(information)[1]
+        return float(-(log_determinant + self._residual_df * np.log(squares)) / 2)
+
+    def _estimate(self, point: Floats) -> tuple[Floats, Floats]:
+        shift, information, squares, _ = self._solve(point)
+        return shift, floats(np.linalg.inv(information) * squares / self._residual_df)
+
+    def _df(self, basis: Floats) -> float:
+        """Satterthwaite's for each independent contrast, joined as by Fai and Cornelius (1996)."""
+        variances, axes = np.linalg.eigh(basis.T @ self._matrix @ basis)
+        contrasts = basis @ axes / np.sqrt(variances)
+        noise = np.full(len(variances), 2 / self._residual_df)
+        for change in self._changes:
+            noise += np.einsum("ik,ij,jk->k", contrasts, change, contrasts) ** 2
+        each = 2 / noise
+        if each.min() <= 2:
+            return float(each.min())
+        mean = np.sum(each / (each - 2))
+        return float(2 * mean / (mean - len(each)))
+
+    def covariance(self, basis: Floats) -> tuple[Floats, float]:
+        return basis.T @ self._matrix @ basis, self._df(basis)
+
+    def test(self, constraint: Constraint) -> Outcome:
+        basis, given = constraint.basis, constraint.given
+        covariance, gap = basis.T @ self._matrix @ basis, self.theta @ basis - constraint.target
+        # The tested contrasts, less what the given ones predict of them.
+        predicted = np.linalg.solve(covariance[:given, :given], covariance[:given, given:])
+        mixing = np.vstack([-predicted, np.eye(constraint.df)])
+        gap, covariance = gap @ mixing, mixing.T @ covariance @ mixing
+        return Outcome(float(gap @ np.linalg.solve(covariance, gap)), self._df(basis @ mixing))
+
+    def units(self, constraint: Constraint) -> float:
+        """The independent units behind a test, as in a balanced design with these df."""
+        return self.test(constraint).df_denom / constraint.df + 1

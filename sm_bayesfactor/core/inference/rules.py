@@ -1,0 +1,111 @@
+"""How a fit's linear hypotheses are tested: the interface, and the Wald test."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sm_bayesfactor.core.inference.design import Constraint, UntestableError
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
+
+LOW_RANK = (
+    "The fit's covariance has too low a rank for {} restrictions, as happens with too few "
+    "clusters. Test fewer at once, or use another cov_type."
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A statistic on the scale of chi-squared, which is k F, or the reason why there is none."""
+
+    discrepancy: float = np.nan
+    #: Infinite where the statistic is chi-squared.
+    df_denom: float = np.nan
+    reason: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Blocked:
+    """Directions of theta that a covariance cannot speak for, and why."""
+
+    directions: Floats
+    reason: str
+
+    def touches(self, basis: Floats) -> bool:
+        return bool(np.any(np.abs(basis.T @ self.directions) > 1e-4))
+
+    def check(self, basis: Floats) -> None:
+        if self.touches(basis):
+            raise UntestableError(self.reason)
+
+
+class Rule(ABC):
+    """A statistic and its degrees of freedom, for any constraint on theta."""
+
+    #: The name of the test, with {} for the statistic.
+    name: str
+    #: The estimate, in the coordinates of the fit's `Design`.
+    theta: Floats
+
+    @abstractmethod
+    def test(self, constraint: Constraint) -> Outcome:
+        """It raises `UntestableError` where the data cannot speak."""
+
+    @abstractmethod
+    def covariance(self, basis: Floats) -> tuple[Floats, float]:
+        """That of basis' theta, and its degrees of freedom."""
+
+    def test_each(self, constraints: Sequence[Constraint]) -> list[Outcome]:
+        outcomes = []
+        for constraint in constraints:
+            try:
+                outcomes.append(self.test(constraint))
+            except UntestableError as error:
+                outcomes.append(Outcome(reason=str(error)))
+        return outcomes
+
+
+def squared_distance(constraint: Constraint, theta: Floats, covariance: Floats) -> float:
+    """Wald's statistic, less that of the restrictions which hold under H1 too."""
+    gap = theta @ constraint.basis - constraint.target
+    scores = np.linalg.solve(np.linalg.cholesky(covariance), gap)
+    return float(np.sum(scores[constraint.given :] ** 2))
+
+
+def hotelling(wald: float, k: int, df: float) -> Outcome:
+    """The F test of a Wald statistic whose covariance has `df` degrees of freedom."""
+    if not df > k - 1 + 1e-9:
+        raise UntestableError(LOW_RANK.format(k))
+    return Outcome(wald * (df - k + 1) / df, df - k + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Wald(Rule):
+    name: str
+    theta: Floats
+    matrix: Floats
+    df_denom: float = np.inf
+    #: For a robust covariance: the one that the model implies, and its own highest rank.
+    model_matrix: Floats | None = None
+    highest_rank: float = np.inf
+    blocked: Blocked | None = None
+
+    def covariance(self, basis: Floats) -> tuple[Floats, float]:
+        return floats(basis.T @ self.matrix @ basis), self.df_denom
+
+    def test(self, constraint: Constraint) -> Outcome:
+        basis = constraint.basis
+        if self.blocked is not None:
+            self.blocked.check(basis)
+        covariance = self.covariance(basis)[0]
+        model = covariance if self.model_matrix is None else basis.T @ self.model_matrix @ basis
+        try:
+            root = np.linalg.cholesky(model)
+            ratio = np.linalg.solve(root, np.linalg.solve(root, covariance).T)
+            sound = np.linalg.eigvalsh(ratio).min() > 1e-10
+        except np.linalg.LinAlgError:
+            sound = False
+        if not sound or basis.shape[1] > self.highest_rank:
+            raise UntestableError(LOW_RANK.format(basis.shape[1]))
+        return Outcome(squared_distance(constraint, self.theta, covariance), self.df_denom)

@@ -1,0 +1,275 @@
+"""Robust tests that hold in small samples: for clusters, for single rows, and for time series."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from sm_bayesfactor.core.inference.design import Constraint, UntestableError
+from sm_bayesfactor.core.inference.rules import LOW_RANK, Blocked, Outcome, Rule, Wald, hotelling
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+
+_UNSEEN = (
+    "The hypothesis rests on a single cluster, or on an observation with leverage 1, whose "
+    "variance cannot be estimated. With one treated cluster no robust test is valid. Test another "
+    "hypothesis, or add clusters."
+)
+#: CR2 is unbiased unless one cluster alone informs some direction. Below this share, it is refused.
+_LEAST_SHARE = 0.9
+#: Up to this leverage, (I - H)^(-1/2) is summed as a series.
+_LOW_LEVERAGE = 0.02
+#: Hotelling's df are G - 1 unless the design's own are below this share of that.
+_LOPSIDED = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Whitened:
+    """A fit as least squares: rows of equal variance, in the coordinates of theta."""
+
+    matrix: Floats
+    residuals: Floats
+    #: Orthonormal columns, orthogonal to `matrix`, for effects that were absorbed.
+    absorbed: Floats | None = None
+    is_orthonormal: bool = False
+
+    @cached_property
+    def factors(self) -> tuple[Floats, Floats]:
+        """An orthonormal design, and the triangle that turns theta into its coefficients."""
+        orthonormal, triangle = self.matrix, np.eye(self.matrix.shape[1])
+        if not self.is_orthonormal:
+            orthonormal, triangle = scipy.linalg.qr(self.matrix, mode="economic")
+        if self.absorbed is not None:
+            orthonormal = np.hstack([orthonormal, self.absorbed])
+        return orthonormal, triangle
+
+    def contrast(self, basis: Floats) -> tuple[Floats, Floats]:
+        """basis' theta as root' C' coefficients, with C orthonormal and root triangular."""
+        orthonormal, triangle = self.factors
+        contrast, root = np.linalg.qr(scipy.linalg.solve_triangular(triangle, basis, trans="T"))
+        return np.pad(contrast, [(0, orthonormal.shape[1] - len(contrast)), (0, 0)]), root
+
+
+def _inflate(blocks: Floats) -> Floats:
+    """Q (I - Q'Q)^(-1/2) for each of a stack of clusters, by pseudo-inverse."""
+    by_rows = blocks.shape[1] < blocks.shape[2]
+    turned = blocks.swapaxes(1, 2)
+    gram = blocks @ turned if by_rows else turned @ blocks
+    leverage = np.einsum("gii->g", gram)
+    low = leverage < _LOW_LEVERAGE
+    root = np.empty_like(gram)
+    if low.any():
+        small, identity = gram[low], np.eye(gram.shape[1])
+        series = np.broadcast_to(identity, small.shape)
+        for j in range(int(np.log(1e-12) / np.log(leverage[low].max() + 1e-13)), 0, -1):
+            series = identity + (2 * j - 1) / (2 * j) * (small @ series)
+        root[low] = series
+    values, vectors = np.linalg.eigh(gram[~low])
+    room = np.where(values < 1 - 1e-9, 1 - values, np.inf)
+    root[~low] = vectors / np.sqrt(room)[:, None, :] @ vectors.swapaxes(1, 2)
+    return floats(root @ blocks if by_rows else blocks @ root)
+
+
+class Clusters:
+    """The bias-reduced covariance, CR2, with the df of Pustejovsky and Tipton (2018)."""
+
+    def __init__(self, fit: Whitened, codes: Ints | None) -> None:
+        """`codes` number the clusters from 0. Without them, each row is one."""
+        self.fit, self._codes = fit, codes
+        self.count = len(fit.residuals) if codes is None else int(codes.max()) + 1
+
+    def _by_size(self) -> Iterator[Ints]:
+        """The rows of all clusters of one size, shaped (clusters, size)."""
+        if self._codes is None:
+            yield np.arange(self.count)[:, None]
+            return
+        order, sizes = np.argsort(self._codes, kind="stable"), np.bincount(self._codes)
+        starts = np.cumsum(sizes) - sizes
+        for size in np.unique(sizes[sizes > 0]):
+            yield order[starts[sizes == size, None] + np.arange(size)]
+
+    @cached_property
+    def _stacks(self) -> list[tuple[Floats, Floats, Floats]]:
+        stacks: list[tuple[Floats, Floats, Floats]] = []
+        inflated: Floats
+        for rows in self._by_size():
+            blocks = self.fit.factors[0][rows]
+            if rows.shape[1] == 1:
+                room = 1 - np.einsum("gij,gij->g", blocks, blocks)[:, None, None]
+                inflated = blocks / np.sqrt(np.where(room > 1e-9, room, np.inf))
+            else:
+                inflated = _inflate(blocks)
+            stacks.append((blocks, inflated, self.fit.residuals[rows]))
+        return stacks
+
+    def measure(self, contrast: Floats) -> tuple[Floats, float]:
+        """The covariance of an orthonormal contrast, and its Hotelling degrees of freedom."""
+        parts = []
+        for blocks, inflated, residuals in self._stacks:
+            weights = (inflated.reshape(-1, len(contrast)) @ contrast).reshape(*residuals.shape, -1)
+            turned = weights.swapaxes(1, 2)
+            parts.append(
+                ((turned @ residuals[..., None])[..., 0], turned @ weights, turned @ blocks)
+            )
+        scores, own, reach = (np.concatenate(part) for part in zip(*parts, strict=True))
+        shared = reach @ reach.swapaxes(1, 2)
+        shares, axes = np.linalg.eigh((own - shared).sum(axis=0))
+        if shares.min() < _LEAST_SHARE:
+            raise UntestableError(_UNSEEN)
+        if shares.min() < 1 - 1e-9:
+            standard = axes / np.sqrt(shares)
+            own, shared = standard.T @ own @ standard, standard.T @ shared @ standard
+            reach = standard.T @ reach
+        k = contrast.shape[1]
+        variance = _over_pairs(reach) - _moments(shared) + _moments(own - shared)
+        return scores.T @ scores, k * (k + 1) / variance
+
+
+def _moments(matrices: Floats) -> float:
+    """The sum of tr(P^2) + (tr P)^2 over a stack."""
+    traces = np.einsum("gii->g", matrices)
+    return float(np.einsum("gij,gji->", matrices, matrices) + traces @ traces)
+
+
+def _over_pairs(reach: Floats) -> float:
+    """`_moments` of T_g T_h' over all pairs of clusters, by the smaller of two Gram matrices."""
+    count, k, width = reach.shape
+    if count < width:
+        pairs = np.tensordot(reach, reach, (2, 2)).transpose(0, 2, 1, 3)
+        return _moments(pairs.reshape(-1, k, k))
+    flat = reach.reshape(count, -1)
+    gram = (flat.T @ flat).reshape(k, width, k, width)
+    return float(np.einsum("iajb,jaib->", gram, gram) + np.sum(gram**2))
+
+
+class _Studentised(Rule):
+    """A Wald test on a whitened fit, whose covariance has degrees of freedom of its own."""
+
+    def __init__(self, name: str, theta: Floats, fit: Whitened, blocked: Blocked | None) -> None:
+        self.name, self.theta, self._fit, self._blocked = name, theta, fit, blocked
+        self._last: tuple[Floats, tuple[Floats, float]] | None = None
+
+    def _measure(self, contrast: Floats) -> tuple[Floats, float]:
+        raise NotImplementedError
+
+    def _measured(self, contrast: Floats) -> tuple[Floats, float]:
+        """A test and its standard error ask for the same contrast in turn."""
+        last = self._last
+        single = last is not None and contrast.shape[1] == last[0].shape[1] == 1
+        if last is not None and single and abs(np.vdot(contrast, last[0])) > 1 - 1e-15:
+            return last[1]
+        found = self._measure(contrast)
+        self._last = contrast, found
+        return found
+
+    def covariance(self, basis: Floats) -> tuple[Floats, float]:
+        contrast, root = self._fit.contrast(basis)
+        covariance, df = self._measured(contrast)
+        return root.T @ covariance @ root, df
+
+    def test(self, constraint: Constraint) -> Outcome:
+        if self._blocked is not None:
+            self._blocked.check(constraint.basis)
+        contrast, root = self._fit.contrast(constraint.basis)
+        gap = np.linalg.solve(root.T, self.theta @ constraint.basis - constraint.target)
+        covariance, df = self._measured(contrast[:, constraint.given :])
+        variances, axes = np.linalg.eigh(covariance)
+        if not variances.min() > 1e-10 * np.mean(self._fit.residuals**2):
+            raise UntestableError(LOW_RANK.format(constraint.df))
+        wald = np.sum((gap[constraint.given :] @ axes) ** 2 / variances)
+        return hotelling(float(wald), constraint.df, df)
+
+
+class BiasReduced(_Studentised):
+    """CR2 with Hotelling's df, which is the test that R's clubSandwich calls HTZ."""
+
+    def __init__(
+        self, name: str, theta: Floats, clusters: Clusters, blocked: Blocked | None = None
+    ) -> None:
+        super().__init__(name, theta, clusters.fit, blocked)
+        self._clusters = clusters
+
+    def _measure(self, contrast: Floats) -> tuple[Floats, float]:
+        return self._clusters.measure(contrast)
+
+
+class Cosines(_Studentised):
+    """The equal-weighted cosine test of Lazarus, Lewis, Stock and Watson (2018)."""
+
+    def __init__(
+        self, name: str, theta: Floats, fit: Whitened, periods: Ints | None, blocked: Blocked | None
+    ) -> None:
+        """`periods` number the times from 0, in order. Without them, each row is one."""
+        super().__init__(name, theta, fit, blocked)
+        self._periods = periods
+
+    def _measure(self, contrast: Floats) -> tuple[Floats, float]:
+        weights = self._fit.factors[0] @ contrast
+        scores, k = weights * self._fit.residuals[:, None], contrast.shape[1]
+        if self._periods is not None:
+            scores = np.column_stack([np.bincount(self._periods, column) for column in scores.T])
+        length = len(scores)
+        if length <= k + 1:
+            raise UntestableError(LOW_RANK.format(k))
+        # The design's own df are few where a handful of periods carry the whole contrast.
+        design_df = Clusters(self._fit, self._periods).measure(contrast)[1]
+        unit = np.linalg.svd(scores, full_matrices=False)[0]
+        lagged = unit[1:].T @ unit[:-1]
+        persistence = max(np.linalg.eigvalsh(lagged + lagged.T).max() / 2, -0.99)
+        # A sixth of the effective length, as tuned by the `validity` benchmark.
+        terms = length * (1 - persistence) / (6 * (1 + persistence))
+        most = min(max(0.4 * length ** (2 / 3), 2 * k + 2), length - 1)
+        terms = int(np.clip(terms, k, most))
+        waves = scipy.fft.dct(scores, norm="ortho", axis=0)[1 : terms + 1]
+        return floats(waves.T @ waves * length / terms), min(terms, design_df)
+
+
+@dataclass(frozen=True, eq=False)
+class Hotelling(Rule):
+    """A robust covariance that has no CR2, on one df fewer than it has clusters.
+
+    That assumes that the clusters inform the hypothesis alike. Where a stand-in for the design
+    shows that a few of them carry it, its degrees of freedom are taken instead.
+    """
+
+    name: str
+    theta: Floats
+    wald: Wald
+    clusters: int
+    stand_ins: Sequence[Clusters] = ()
+
+    def _df(self, basis: Floats, given: int = 0) -> float:
+        df = self.clusters - 1.0
+        for clusters in self.stand_ins:
+            own = clusters.measure(clusters.fit.contrast(basis)[0][:, given:])[1]
+            if own < _LOPSIDED * (clusters.count - 1):
+                df = min(df, own)
+        return df
+
+    def covariance(self, basis: Floats) -> tuple[Floats, float]:
+        return self.wald.covariance(basis)[0], self._df(basis)
+
+    def test(self, constraint: Constraint) -> Outcome:
+        wald = self.wald.test(constraint).discrepancy
+        return hotelling(wald, constraint.df, self._df(constraint.basis, constraint.given))
+
+
+@dataclass(frozen=True, eq=False)
+class Weakest(Rule):
+    """Of several tests, the one with the highest p-value: for clusters that cross."""
+
+    name: str
+    theta: Floats
+    rules: Sequence[Rule]
+
+    def covariance(self, basis: Floats) -> tuple[Floats, float]:
+        found = [rule.covariance(basis) for rule in self.rules]
+        return max((matrix for matrix, _ in found), key=np.trace), min(df for _, df in found)
+
+    def test(self, constraint: Constraint) -> Outcome:
+        *one_way, crossed = self.rules
+        outcomes = [rule.test(constraint) for rule in one_way]
+        # The two-way covariance is a difference, and need not be positive.
+        outcomes += [found for found in crossed.test_each([constraint]) if not found.reason]
+        return Outcome(min(o.discrepancy for o in outcomes), min(o.df_denom for o in outcomes))

@@ -1,0 +1,73 @@
+"""What the priors that are centred on the null share. They work with every `Statistic`."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from sm_bayesfactor.core.base import Prior, Test
+from sm_bayesfactor.core.densities import EVERYWHERE, Density
+from sm_bayesfactor.core.hypotheses import Region
+from sm_bayesfactor.core.likelihoods.statistics import Statistic
+from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.panels import Peak
+
+_TINY = 1e-150  # stands for a size of 0, where a density may be infinite
+
+
+def log_chi_pdf(size: Floats, df: Numbers, variance: Numbers) -> Floats:
+    """The log density of the length of `df` normal effects, each with this variance."""
+    half = np.maximum(size, _TINY) ** 2 / (2 * variance)
+    kernel = (df - 1) / 2 * np.log(half) - half
+    return floats(kernel + np.log(2 / variance) / 2 - scipy.special.gammaln(df / 2))
+
+
+class Centred(Prior, ABC):
+    """A prior on the standardised effect that is the same in every direction."""
+
+    family = "centred"
+    symmetric = True
+
+    @abstractmethod
+    def log_size_pdf(self, size: Floats, k: Numbers, n: Floats) -> Floats:
+        """The log density of the effect's length, in a test of k restrictions."""
+
+    @abstractmethod
+    def size_peak(self, k: Numbers, n: Floats) -> Peak:
+        """Roughly where that density is highest, and how wide it is."""
+
+    def size_density(self, test: Statistic) -> Density:
+        return _OfSize(self, test.degrees[0], test.n, signed=False)
+
+    def density(self, test: Statistic) -> Density:
+        return _OfSize(self, test.degrees[0], test.n, signed=test.is_signed)
+
+    def is_standardized(self, test: Test) -> bool:
+        return True
+
+    def posterior_is_standardized(self, test: Test) -> bool:
+        """The posterior is in the estimate's own units, unless users expect d as much."""
+        return test.unit_must_be_said or test.readings[0]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _OfSize(Density):
+    prior: Centred
+    k: Numbers
+    n: Floats
+    signed: bool
+
+    per_row = ("k", "n")
+    parts = ("prior",)
+
+    @property
+    def support(self) -> Region:
+        return EVERYWHERE if self.signed else (0.0, np.inf)
+
+    def log_pdf(self, effect: Floats) -> Floats:
+        return self.prior.log_size_pdf(np.abs(effect), self.k, self.n)
+
+    def peaks(self) -> list[Peak]:
+        at, width = self.prior.size_peak(self.k, self.n)
+        return [(at, width), (-at, width)] if self.signed else [(at, width)]

@@ -1,0 +1,186 @@
+"""Priors on one effect that may lie anywhere, in its own units or standardised."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+
+from sm_bayesfactor.core.base import Dial, Prior, Test
+from sm_bayesfactor.core.densities import Bell, Density, ScaledBeta
+from sm_bayesfactor.core.evidence import log_mean_likelihood
+from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, check_choice, refuse
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Informed(Prior):
+    """A new one needs a `density`, and the name of the parameter that sets its width."""
+
+    standardized: bool | None = field(default=None, kw_only=True, repr=False)
+
+    family = "informed"
+    width_name: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        check_choice("standardized", self.standardized, (None, True, False))
+
+    def parameters(self) -> dict[str, object]:
+        said = {} if self.standardized is None else {"standardized": bool(self.standardized)}
+        return super().parameters() | said
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) and self.standardized == getattr(other, "standardized", None)
+
+    __hash__ = Prior.__hash__
+
+    @property
+    def dial(self) -> Dial:
+        """The unit is the user's, so the usual settings lie around the one in use."""
+        width = float(np.nanmedian(getattr(self, self.width_name)))
+        meaning = "the prior's width, about the same centre"
+        usual, searched = (width / 20, width * 10), (width * 1e-4, width * 1e4)
+        return Dial(self.width_name, meaning, usual, searched=searched)
+
+    def is_standardized(self, test: Test) -> bool:
+        return test.reading(self.standardized, f"the prior {self!r}")
+
+    def log_bf10(self, test: Test) -> Floats:
+        return log_mean_likelihood(test, self)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Normal(Informed):
+    """A normal prior on one effect.
+
+    Parameters
+    ----------
+    mean, sd : float or array
+        In the estimate's own units. For a ratio, they are on its log.
+    standardized : bool, optional
+        True for a prior on Cohen's d, f or w. A t test of data or of means must be told which.
+
+    Examples
+    --------
+    >>> prior = smbf.Normal(0, 0.35)
+    >>> round(smbf.bf_from_estimate(0.74, ci=(0.65, 0.85), ratio=True, prior=prior).log_bf10, 3)
+    7.672
+    """
+
+    mean: Numbers
+    sd: Numbers
+
+    width_name = "sd"
+    per_row = ("mean", "sd")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("mean")
+        self._check("sd", 0)
+
+    def density(self, test: Test) -> Density:
+        return Bell(self.mean, self.sd)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudentT(Informed):
+    """A prior on one effect with Student's distribution, whose tails allow for a surprise.
+
+    Parameters
+    ----------
+    loc, scale, df : float or array
+    standardized : bool, optional
+        As in `Normal`.
+
+    Examples
+    --------
+    >>> prior = smbf.StudentT(0.35, 0.102, 3)
+    >>> round(smbf.bf_from_t(-0.9, 108, 53, n2=57, prior=prior, alternative="greater").bf01, 2)
+    11.55
+    """
+
+    loc: Numbers
+    scale: Numbers
+    df: Numbers
+
+    width_name = "scale"
+    per_row = ("loc", "scale", "df")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("loc")
+        self._check("scale", 0)
+        self._check("df", 0)
+
+    def density(self, test: Test) -> Density:
+        return Bell(self.loc, self.scale, self.df)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cauchy(Informed):
+    """A Cauchy prior on one effect. Standardised and centred on 0, it is `JZS`.
+
+    Parameters
+    ----------
+    loc, scale : float or array
+    standardized : bool, optional
+        As in `Normal`.
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_t(3.5, 19, n=20, prior=smbf.Cauchy(0, 2**-0.5)).bf10, 2)
+    17.18
+    """
+
+    loc: Numbers
+    scale: Numbers
+
+    width_name = "scale"
+    per_row = ("loc", "scale")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("loc")
+        self._check("scale", 0)
+
+    def density(self, test: Test) -> Density:
+        return Bell(self.loc, self.scale, 1.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Uniform(Informed):
+    """A prior that makes every effect between two limits equally likely.
+
+    Parameters
+    ----------
+    lower, upper : float or array
+    standardized : bool, optional
+        As in `Normal`.
+
+    Examples
+    --------
+    >>> round(smbf.bf_from_estimate(5, se=10, prior=smbf.Uniform(0, 20)).bf10, 3)
+    0.887
+    """
+
+    lower: Numbers
+    upper: Numbers
+
+    width_name = "width"
+    per_row = ("lower", "upper")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("lower")
+        self._check("upper")
+        refuse(self.width <= 0, self.upper, "Uniform's upper must be above its lower")
+
+    @property
+    def width(self) -> Numbers:
+        """`upper` less `lower`."""
+        return self.upper - self.lower
+
+    def set_to(self, settings: Numbers) -> Self:
+        centre = (self.lower + self.upper) / 2
+        return self.changed(lower=centre - settings / 2, upper=centre + settings / 2)
+
+    def density(self, test: Test) -> Density:
+        return ScaledBeta(1.0, 1.0, self.lower, self.upper)

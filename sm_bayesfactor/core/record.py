@@ -1,0 +1,204 @@
+"""The record of a finished test, which results, tables and displays all read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from sm_bayesfactor.core.base import Prior, Test
+from sm_bayesfactor.core.densities import Unit, Updated
+from sm_bayesfactor.core.evidence import evaluate, update
+from sm_bayesfactor.core.hypotheses import Interval
+from sm_bayesfactor.core.numerics.arrays import Floats, Labels, Numbers, floats
+from sm_bayesfactor.core.sensitivity import Curve
+
+
+@dataclass(frozen=True, eq=False)
+class Wording:
+    #: The name of the test, or an array with one name for each test.
+    test: Any
+    null: str = ""
+    alternative: str = ""
+    #: What the n that scales the prior counts.
+    counted: str = ""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Details:
+    """What is known besides the test. Each value is one for all tests, or one for each."""
+
+    #: The number of observations, where that is not the test's n.
+    observations: Numbers | None = None
+    #: The sizes of two groups.
+    n1: Any = None
+    n2: Any = None
+    #: The effect as users see it. The standard error of a ratio is that of its log.
+    estimate: Numbers | None = None
+    std_error: Numbers | None = None
+    #: Further columns of a result's frame, such as effect sizes.
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    #: Why a test among many has no result, or "".
+    reason: Any = None
+
+    def row(self, shape: tuple[int, ...], position: int) -> Self:
+        def one(values: Any) -> Any:
+            return None if values is None else np.broadcast_to(values, shape).flat[position]
+
+        plain = {name: one(values) for name, values in vars(self).items() if name != "columns"}
+        return replace(self, **plain, columns={k: one(v) for k, v in self.columns.items()})
+
+
+_NO_DETAILS = Details()
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    test: Test
+    prior: Prior
+    log_bf10: Floats
+    wording: Wording
+    index: Labels = None
+    details: Details = _NO_DETAILS
+    #: The statistic that users know, where BF10 is computed from another form of it.
+    known_as: Test | None = None
+    #: H0, where it is not a point.
+    interval: Interval | None = None
+    #: For a maximum, the prior whose dial was searched.
+    searched: Prior | None = None
+
+    @classmethod
+    def of(
+        cls,
+        test: Test,
+        prior: Prior,
+        wording: Wording,
+        index: Labels = None,
+        details: Details = _NO_DETAILS,
+        *,
+        known_as: Test | None = None,
+    ) -> Self:
+        if isinstance(prior, Prior):
+            prior = prior.aligned(index)
+        log_bf10 = evaluate(test, prior)
+        if index is not None and log_bf10.shape != index.shape:
+            raise ValueError(
+                f"The prior must hold one value, or one for each of {len(index)} rows."
+            )
+        return cls(test, prior, log_bf10, wording, index, details, known_as)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.log_bf10.shape
+
+    @property
+    def statistic(self) -> Test:
+        return self.known_as or self.test
+
+    @property
+    def is_bound(self) -> bool:
+        return self.prior.is_bound or self.searched is not None
+
+    @property
+    def observations(self) -> Numbers:
+        details = self.details
+        if details.observations is not None:
+            return details.observations
+        if details.n1 is not None and details.n2 is not None:
+            return floats(details.n1 + details.n2)
+        return self.test.n
+
+    def row(self, position: int) -> Self:
+        """One test out of many."""
+        shape = self.shape
+        name = np.broadcast_to(self.wording.test, shape).flat[position]
+        return replace(
+            self,
+            test=self.test.row(shape, position),
+            prior=self.prior.row(shape, position),
+            log_bf10=floats(self.log_bf10.flat[position]),
+            wording=replace(self.wording, test=str(name)),
+            index=None,
+            details=self.details.row(shape, position),
+            known_as=self.known_as and self.known_as.row(shape, position),
+            searched=self.searched and self.searched.row(shape, position),
+        )
+
+    def curve(self) -> Curve:
+        """BF10 over the settings of the prior, or of the one that it averages."""
+        self.test.check_variable()
+        if self.searched is None and self.interval is None and self.test.has_formula:
+            return Curve(self.test, self.prior.varied(self.test))
+        return Curve(self.test, self.searched or self.prior, self.interval)
+
+    def maximum(self) -> Self:
+        curve = self.curve()
+        best, height = (np.broadcast_to(values, self.shape) for values in curve.maximum())
+        prior = curve.prior.set_to(best if best.ndim else float(best))
+        return replace(self, prior=prior, log_bf10=height, searched=curve.prior)
+
+    def against(self, interval: Interval) -> Self:
+        """The same data and prior, with an interval as H0."""
+        if self.is_bound:
+            raise ValueError(
+                "A bound has no prior fixed in advance. Take the interval null of a result that "
+                "has."
+            )
+        null, alternative = interval.claims(self.unit(interval.standardized).name)
+        record = replace(
+            self,
+            log_bf10=np.broadcast_to(evaluate(self.test, self.prior, interval), self.shape),
+            wording=replace(self.wording, null=null, alternative=alternative),
+            interval=interval,
+        )
+        self._check_finite(record.log_bf10)
+        return record
+
+    def _reading(self, standardized: bool | None) -> bool:
+        if standardized is None and self.interval is not None:
+            return self.interval.standardized
+        if standardized is None and self.test.readings:
+            return self.prior.posterior_is_standardized(self.test)
+        return self.test.reading(standardized, "the posterior")
+
+    def unit(self, standardized: bool | None = None) -> Unit:
+        """By default, the unit of the posterior."""
+        return self.test.likelihood(self._reading(standardized)).unit
+
+    def posterior(self, standardized: bool | None = None) -> Updated:
+        reading = self._reading(standardized)
+        with np.errstate(all="ignore"):
+            posterior = update(self.test, self.prior.fitted(self.test), reading)
+            self._check_finite(posterior.likelihood.peak()[1])
+            if not self.shape and not 0 < posterior.prior.peaks()[0][1] < np.inf and self.is_bound:
+                raise ValueError(
+                    "The best prior for these data is the point null itself, so the posterior is "
+                    "that point too. Take the posterior of a result with a prior fixed in advance."
+                )
+        return posterior
+
+    @property
+    def has_posterior(self) -> bool:
+        """Whether there is one worth showing beside the Bayes factor."""
+        if self.is_bound or not self.test.readings:
+            return False
+        with np.errstate(all="ignore"):
+            return not np.isnan(self.test.likelihood(self._reading(None)).peak()[1]).all()
+
+    def quantiles(self, probabilities: Sequence[float], standardized: bool | None = None) -> Floats:
+        """Of the posterior, as users see the effect. Tests without a result get NaN."""
+        posterior = self.posterior(standardized)
+        with np.errstate(all="ignore"):
+            found = posterior.likelihood.unit.shown(posterior.quantiles(probabilities))
+        found = found.reshape(
+            len(found), *[1] * (len(self.shape) + 1 - found.ndim), *found.shape[1:]
+        )
+        return np.where(np.isnan(self.log_bf10), np.nan, found)
+
+    def _check_finite(self, value: Numbers) -> None:
+        if not self.shape and np.isnan(value) and not np.isnan(self.log_bf10):
+            raise ValueError(
+                "The effect has no finite estimate and standard error, as when the data are "
+                "separated. For two groups use bf_from_proportions, whose likelihood stays finite."
+            )

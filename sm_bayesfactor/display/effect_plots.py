@@ -1,0 +1,128 @@
+"""Plots of the effect itself: its posterior, and the studies of a meta-analysis."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sm_bayesfactor.core.densities import Unit, Updated
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
+from sm_bayesfactor.core.record import Record
+from sm_bayesfactor.display import numbers
+from sm_bayesfactor.display.canvas import LITERAL, axes, legend
+from sm_bayesfactor.display.charts import check_size
+from sm_bayesfactor.display.colours import BLUE, GREY, INK, ORANGE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_TAIL = 2e-4  # of the posterior, left out on each side
+
+
+def _effect_axis(ax: "Axes", unit: Unit, low: float, high: float) -> None:
+    """The effect as users see it. A ratio gets a log axis, with plain numbers."""
+    low, high = unit.shown(floats([low, high]))
+    if unit.ratio:
+        ax.set_xscale("log")
+        ticks: Any = ax.xaxis.get_major_locator().tick_values(low, high)
+        if high < 300 * low:
+            steps = [1, 2, 5] if high > 4 * low else np.arange(1, 10, 0.1)
+            ticks = np.outer(10.0 ** np.floor(np.log10(low) + np.arange(4)), steps).ravel()
+        if high < 4 * low:
+            step = 10 ** np.floor(np.log10((high - low) / 2))
+            step *= 2 if high - low > 8 * step else 1
+            ticks = step * np.arange(np.ceil(low / step), high / step)
+        ax.set_xticks(ticks, [f"{tick:.6g}" for tick in ticks])
+        ax.set_xticks([], minor=True)
+    ax.set_xlim(low, high)
+    ax.set_xlabel(unit.name.removeprefix("the "), **LITERAL)
+
+
+def _grid(posterior: Updated, marks: Floats) -> Floats:
+    """Effects that span the posterior and the null, and more of the prior if there is room."""
+    low, high = posterior.quantiles([_TAIL, 1 - _TAIL])
+    start, end = min(low, marks.min()), max(high, marks.max())
+    room = end - start
+    wide = posterior.prior.quantiles([0.05, 0.95], posterior.support)
+    start, end = np.clip(
+        wide, [start - room / 2, end + room / 20], [start - room / 20, end + room / 2]
+    )
+    edges = np.add.outer(floats(posterior.support), [-1e-9 * room, 1e-9 * room]).ravel()
+    grid = np.r_[np.linspace(start, end, 400), np.linspace(low, high, 400), edges]
+    lowest, highest = posterior.likelihood.support
+    inset = 1e-4 * (high - low)  # a density may be infinite at an end
+    return np.unique(grid.clip(max(start, float(lowest) + inset), min(end, float(highest) - inset)))
+
+
+def plot_posterior(ax: "Axes | None", record: Record, standardized: bool | None) -> "Axes":
+    posterior = record.posterior(standardized)
+    if np.isnan(record.log_bf10):
+        raise ValueError("This test has no result, and so no posterior.")
+    unit, null = posterior.likelihood.unit, floats([posterior.likelihood.null])
+    interval = record.interval
+    if interval is not None and record.unit() != unit:
+        interval = None
+    with np.errstate(all="ignore"):
+        ends = null if interval is None else unit.internal(floats([interval.lower, interval.upper]))
+        grid = _grid(posterior, np.r_[null, ends[np.isfinite(ends)]])
+        inside = (grid >= posterior.support[0]) & (grid <= posterior.support[1])
+        before = np.exp(posterior.prior.log_pdf(grid) - posterior.log_prior_mass())
+        after = np.exp(posterior.log_pdf(grid) - posterior.log_mass())
+        limits = posterior.quantiles([0.025, 0.5, 0.975])
+    ax, x = axes(ax), unit.shown(grid)
+    before, after = np.where(inside, before, 0), np.where(inside, after, 0)
+    lower, median, upper = numbers.with_interval(*unit.shown(limits))
+    central = (grid >= limits[0]) & (grid <= limits[2])
+    handles = {
+        "prior": ax.plot(x, before, "--", color=ORANGE)[0],
+        f"posterior: median {median}": ax.plot(x, after, color=BLUE)[0],
+        f"95% interval: {lower} to {upper}": ax.fill_between(
+            x, after, where=central.tolist(), color=BLUE, alpha=0.15, linewidth=0
+        ),
+    }
+    if interval is None:
+        point = float(unit.shown(null)[0])
+        handles[f"H0: {point:g}"] = ax.axvline(point, color=GREY, linestyle=":")
+    else:
+        span = unit.shown(ends.clip(grid[0], grid[-1]))
+        handles["H0"] = ax.axvspan(span[0], span[1], color=GREY, alpha=0.15, linewidth=0)
+    _effect_axis(ax, unit, grid[0], grid[-1])
+    ax.set_ylabel("density of the log" if unit.ratio else "density")
+    ax.set_ylim(bottom=0)
+    ax.set_title(f"{numbers.statistic(record)}\nprior {record.prior.label}", size=10, **LITERAL)
+    legend(
+        ax,
+        list(handles.values()),
+        list(handles),
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.14),
+        ncols=4,
+    )
+    return ax
+
+
+def plot_forest(
+    ax: "Axes | None", labels: list[str], limits: Floats, studies: int, record: Record
+) -> "Axes":
+    """`limits` holds the lower end, the middle and the upper end: of the studies, then pooled."""
+    check_size(len(labels))
+    ax = axes(ax, (7.5, 1.6 + 0.3 * len(labels)))
+    likelihood = record.posterior().likelihood
+    unit, rows = likelihood.unit, np.arange(len(labels)) + 0.5 * (np.arange(len(labels)) >= studies)
+    lower, middle, upper = unit.shown(limits)
+    for part, marker, colour in ((slice(studies), "s", INK), (slice(studies, None), "D", BLUE)):
+        ax.hlines(rows[part], lower[part], upper[part], color=colour, linewidth=1.2)
+        ax.plot(middle[part], rows[part], marker, color=colour, ms=5)
+    ax.axvline(float(unit.shown(likelihood.null)), color=GREY, linestyle=":")
+    at = ax.get_yaxis_transform()
+    for row, values in zip(rows, unit.shown(limits).T, strict=True):
+        low, centre, high = numbers.with_interval(*values)
+        ax.text(1.01, row, f"{centre} [{low}, {high}]", transform=at, va="center", size=9)
+    ax.set_yticks(rows, labels, **LITERAL)
+    ax.set_ylim(rows[-1] + 0.7, -0.7)
+    start = float(np.min(limits, initial=float(likelihood.null)))
+    end = float(np.max(limits, initial=float(likelihood.null)))
+    _effect_axis(ax, unit, start - (end - start) / 20, end + (end - start) / 20)
+    factor = numbers.bayes_factor(float(record.log_bf10))
+    title = f"95% intervals; BF10 = {factor} under {record.prior.label}"
+    ax.set_title(title, size=10, **LITERAL)
+    return ax

@@ -1,0 +1,42 @@
+"""Labelled lines of text, for a terminal and for a notebook."""
+
+import html
+import textwrap
+from typing import Self
+
+from sm_bayesfactor.display.escaping import NOT_MATH
+
+Lines = list[tuple[str, str]]
+
+
+class Summary(str):
+    """Text that shows as itself in a terminal, and as a table in a notebook."""
+
+    html: str
+
+    @classmethod
+    def of(cls, title: str, lines: Lines, table: str = "", table_html: str = "") -> Self:
+        wrapped = [
+            textwrap.fill(
+                text, 88, initial_indent=f"  {label:<13}", subsequent_indent=" " * 15,
+                break_on_hyphens=False, break_long_words=False,
+            )
+            for label, text in lines
+        ]  # fmt: skip
+        summary = cls("\n".join([title, *wrapped, *([table] if table else [])]))
+        left = 'style="text-align: left; vertical-align: top"'
+        rows = "".join(
+            f"<tr><th {left}>{label}</th><td {left}>{html.escape(text)}</td></tr>"
+            for label, text in lines
+        )
+        summary.html = (
+            f"<div {NOT_MATH}>"
+            f"<p><strong>{html.escape(title)}</strong></p><table>{rows}</table>{table_html}</div>"
+        )
+        return summary
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return self.html

@@ -1,0 +1,94 @@
+"""The groups of a comparison, and the order that gives it a direction."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.core.numerics.arrays import Ints
+from sm_bayesfactor.core.phrases import listing
+from sm_bayesfactor.readers.columns import get_column
+from sm_bayesfactor.readers.labels import categories, tidy
+
+#: The code of a row whose label is missing, and of one in a group that was not chosen.
+MISSING, OTHER = -1, 2
+_MOST_PAIRS = 1e5
+
+
+@dataclass(frozen=True, eq=False)
+class Arms:
+    name: Hashable
+    labels: list[Any]
+    #: Whether the user has set the order, as a categorical does.
+    ordered: bool = True
+
+    @classmethod
+    def read(cls, data: pd.DataFrame, name: Hashable) -> tuple[Ints, Self]:
+        codes, levels = categories(data, name)
+        ordered = isinstance(get_column(data, name).dtype, pd.CategoricalDtype)
+        return codes, cls(levels.name, levels.tolist(), ordered)
+
+    def position(self, label: Any, role: str) -> int:
+        """A label matches whatever its spacing, and a number matches its own text."""
+        for found in (
+            [i for i, own in enumerate(self.labels) if own == label],
+            [i for i, own in enumerate(self.labels) if tidy(own) == tidy(label)],
+        ):
+            if found:
+                return found[0]
+        raise ValueError(
+            f"{role} {label!r} is not among the groups of {self.name!r}, which are "
+            f"{listing(map(repr, self.labels), 20)}."
+        )
+
+    def _check_order(self) -> None:
+        texts = [label for label in self.labels if isinstance(label, str)]
+        if not self.ordered and texts != sorted(texts, key=str.casefold):
+            raise ValueError(
+                f"Only letter case orders the groups {listing(map(repr, self.labels))}, and other "
+                "programs order them the other way. Say which is first with levels=(first, second) "
+                "or control=, or make the column a categorical."
+            )
+
+    def pairs(self, control: Any, *, directional: bool) -> list[tuple[int, int]]:
+        """Each group less the control or, without one, each less every later one."""
+        count = len(self.labels)
+        if count < 2:
+            raise ValueError(f"A comparison needs two groups, and {self.name!r} has {count}.")
+        if control is not None:
+            base = self.position(control, "control")
+            return [(other, base) for other in range(count) if other != base]
+        if count * (count - 1) / 2 > _MOST_PAIRS:
+            raise ValueError(
+                f"{self.name!r} has {count} groups, which is over the limit of {_MOST_PAIRS:,.0f} "
+                "pairs. Compare each with one, by control=."
+            )
+        if directional:
+            self._check_order()
+        return list(combinations(range(count), 2))
+
+    def two(
+        self, codes: Ints, levels: Sequence[Any] | None, control: Any = None, *, directional: bool
+    ) -> tuple[Ints, list[Any]]:
+        """0 and 1 for the first and second group, `MISSING` or `OTHER`; and the two labels."""
+        if levels is not None and control is not None:
+            raise ValueError("Give levels= or control=, not both.")
+        wanted = self.labels if levels is None else list(levels)
+        known = {tidy(label) for label in self.labels}
+        unknown = [
+            label for label in wanted if label not in self.labels and tidy(label) not in known
+        ]
+        if len(wanted) != 2 or wanted[0] == wanted[1] or unknown:
+            raise ValueError(
+                f"This test compares two groups, and column {self.name!r} has {len(self.labels)}: "
+                f"{listing(map(repr, self.labels))}. Choose two with levels=(first, second)."
+            )
+        chosen = [self.position(label, "The level") for label in wanted]
+        if levels is None:
+            chosen = list(self.pairs(control, directional=directional)[0])
+        arms = np.full(len(self.labels) + 1, OTHER)
+        arms[[*chosen, -1]] = 0, 1, MISSING
+        return arms[codes], [self.labels[position] for position in chosen]

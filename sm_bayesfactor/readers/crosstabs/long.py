@@ -1,0 +1,58 @@
+"""Long data, in which a column says how many observations each row stands for."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.core.numerics.arrays import Floats, floats, label_at
+from sm_bayesfactor.core.summaries.tables import Tables
+from sm_bayesfactor.readers.columns import get_column
+from sm_bayesfactor.readers.crosstabs.cells import whole_counts
+from sm_bayesfactor.readers.crosstabs.headings import names_counts
+from sm_bayesfactor.readers.labels import groups
+from sm_bayesfactor.readers.numbers import to_floats
+
+#: Long data have a row for at least this share of their cells, and no more rows than this.
+_FULL, _MOST_LONG = 0.7, 100_000
+
+
+def read_counts(data: pd.DataFrame, counts: Hashable, labels: Sequence[Hashable]) -> Floats | None:
+    """The counts of long data. They may be missing only in rows without labels."""
+    if counts is None:
+        return None
+    values = to_floats(get_column(data, counts), f"Column {counts!r}")
+    missing = np.flatnonzero(np.isnan(values))
+    labelled = missing[groups(data.iloc[missing], labels)[0] >= 0]
+    if labelled.size:
+        raise ValueError(
+            f"The count in row {label_at(data.index, labelled[0])} of column {counts!r} is "
+            "missing. If nothing was observed there, fill it with 0."
+        )
+    return np.nan_to_num(
+        whole_counts(values, lambda i: f"row {label_at(data.index, i)} of column {counts!r}")
+    )
+
+
+def _forgotten(name: Hashable) -> ValueError:
+    return ValueError(
+        f"Each combination of labels has one row, so these look like long data, with their counts "
+        f"in a column such as {name!r}. Say so with counts={name!r}. If each row is one "
+        "observation, drop that column first."
+    )
+
+
+def refuse_uncounted(data: pd.DataFrame, keys: Sequence[Hashable], tables: Tables) -> None:
+    """Long data whose counts were not named. `tables` counts the rows by `keys`."""
+    spare = [
+        name for name, dtype in data.dtypes.items() if name not in keys and dtype.kind in "iuf"
+    ]
+    named = [name for name in spare if names_counts(name)]
+    cells = np.sum(tables.rows.per_table * tables.columns.per_table)
+    if spare and cells >= 4 and len(tables.count) > _FULL * cells and tables.count.max() == 1:
+        raise _forgotten([*named, *reversed(spare)][0])
+    if named and 0 < len(data) <= _MOST_LONG:  # further variables may split the cells
+        others = data.drop(columns=named)
+        full = len(data) > _FULL * np.prod(floats(others.nunique()))
+        if full and not others.duplicated().any():
+            raise _forgotten(named[0])

@@ -1,0 +1,27 @@
+"""Arrays in and out, with the labels of the tests that they belong to."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.core.numerics.arrays import Floats, floats, has_labels
+
+#: A scalar for one test, a Series for labelled tests, and otherwise an array.
+Values: TypeAlias = Any
+
+
+def labelled(values: Any, index: pd.Index | None, name: str) -> Values:
+    values = np.array(values)
+    if index is not None and values.shape == index.shape:
+        return pd.Series(values, index=index.copy(), name=name)
+    return values if values.ndim else values.item()
+
+
+def in_order(values: Any, index: pd.Index | None, name: str) -> Floats:
+    """A Series is matched by label."""
+    if isinstance(values, pd.Series) and index is not None and not values.index.equals(index):
+        if not (has_labels(values.index, index)):
+            raise ValueError(f"{name} has other labels than the result. Give it the same ones.")
+        values = values.reindex(index)
+    return floats(values)
