@@ -17,6 +17,7 @@ from sm_bayesfactor.core.inference.rules import Outcome, Rule
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
 
 _STEP = 2e-4  # of finite differences in the parameters
+_AT_ZERO = 1e-3  # an SD, relative to that of the residuals
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,38 @@ class MixedModel:
         starts = (np.arcsinh(self.own * self._unit), 0.3 * diagonal, 3 * diagonal)
         return [start[self.free] for start in starts]
 
-    def cross(self, point: Floats) -> tuple[Floats, float]:
-        """D' V^-1 D and ln |V|, with V the covariance of the rows over the residual variance."""
+    def _root(self, point: Floats) -> Floats:
+        """That of the random effects' covariance, over the residual variance."""
         packed, count = self.own.copy(), len(self._lower[0])
         packed[self.free] = np.sinh(point) / self._unit[self.free]
         root = np.diag(np.r_[np.zeros(self.correlated), packed[count:][self.component]])
         root[self._lower] = packed[:count]
+        return root
+
+    def is_singular(self, point: Floats) -> bool:
+        """Whether a variance is at 0, or a correlation at 1."""
+        diagonal = np.r_[np.equal(*self._lower), np.ones(len(self.own) - len(self._lower[0]))]
+        return bool(np.any(np.abs(point[diagonal[self.free] > 0]) < _AT_ZERO))
+
+    def patterns(self) -> Floats:
+        """For each free variance or covariance, the entries that it fills."""
+        size = self.inner.shape[1]
+        found = np.zeros((len(self.own), size, size))
+        positions, columns = np.arange(len(self._lower[0])), np.arange(self.correlated, size)
+        found[positions, *self._lower] = found[positions, *self._lower[::-1]] = 1
+        found[len(positions) + self.component, columns, columns] = 1
+        return floats(found[self.free])
+
+    def weighted(self, point: Floats) -> tuple[Floats, Floats]:
+        """Z' V^-1 Z and Z' V^-1 X for each group."""
+        root = self._root(point)
+        spread = np.eye(len(root)) + self.inner @ root @ root.T
+        both = np.linalg.solve(spread, np.concatenate([self.inner, self.outer[..., :-1]], axis=2))
+        return floats(both[..., : len(root)]), floats(both[..., len(root) :])
+
+    def cross(self, point: Floats) -> tuple[Floats, float]:
+        """D' V^-1 D and ln |V|, with V the covariance of the rows over the residual variance."""
+        root = self._root(point)
         factor = np.linalg.cholesky(root.T @ self.inner @ root + np.eye(len(root)))
         explained = np.linalg.solve(factor, root.T @ self.outer).reshape(-1, len(self.total))
         log_determinant = 2 * np.log(np.diagonal(factor, axis1=1, axis2=2)).sum()
@@ -121,16 +148,37 @@ class Satterthwaite(Rule):
         point = model.summit(self._restricted_likelihood)[0]
         shift, self._matrix = self._estimate(point)
         self.theta = model.theta + shift
-        curvatures, axes = np.linalg.eigh(
-            model.surface(self._restricted_likelihood).slopes(point)[1]
-        )
-        steps = (axes / np.sqrt(np.maximum(curvatures, 1e-3))).T[curvatures > 1e-3]
         #: The covariance's change for one standard error of each independent variance parameter.
-        self._changes = []
-        for step in steps:
+        self._changes = self._expected(point) if model.is_singular(point) else self._observed(point)
+
+    def _observed(self, point: Floats) -> list[Floats]:
+        information = self._model.surface(self._restricted_likelihood).slopes(point)[1]
+        curvatures, axes = np.linalg.eigh(information)
+        changes = []
+        for step in (axes / np.sqrt(np.maximum(curvatures, 1e-3))).T[curvatures > 1e-3]:
             size = _STEP / np.linalg.norm(step)
             up, down = (self._estimate(point + sign * size * step)[1] for sign in (1, -1))
-            self._changes.append((up - down) / (2 * size))
+            changes.append((up - down) / (2 * size))
+        return changes
+
+    def _expected(self, point: Floats) -> list[Floats]:
+        """By the expected information. The observed one takes a variance at 0 as known to be 0."""
+        _, information, squares, _ = self._solve(point)
+        inverse, df = np.linalg.inv(information), self._residual_df
+        zz, zx = self._model.weighted(point)
+        patterns = self._model.patterns()[:, None]
+        on_z, on_x = patterns @ zz, patterns @ zx
+        shifts = inverse @ np.einsum("gqa,igqb->iab", zx, on_x, optimize=True)
+        first = np.einsum("igqq->i", on_z) - np.einsum("iaa->i", shifts)
+        second = np.einsum("igqr,jgrq->ij", on_z, on_z) + np.einsum("iab,jba->ij", shifts, shifts)
+        second -= 2 * np.einsum("igqa,jgqa->ij", zz @ on_x, on_x @ inverse)
+        unit = np.sqrt(np.einsum("igqr,igrq->i", on_z, on_z))
+        profiled = (second - np.outer(first, first) / df) / 2
+        curvatures, axes = np.linalg.eigh(profiled / np.outer(unit, unit))
+        known = curvatures > 1e-9
+        slopes = (shifts @ inverse - np.multiply.outer(first, inverse) / df) * squares / df
+        steps = axes[:, known] / np.sqrt(curvatures[known]) / unit[:, None]
+        return list(np.tensordot(steps.T, slopes, 1))
 
     def _solve(self, point: Floats) -> tuple[Floats, Floats, float, float]:
         cross, log_determinant = self._model.cross(point)

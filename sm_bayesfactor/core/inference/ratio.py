@@ -77,7 +77,7 @@ class Smooth:
         flat = (information < 1e-7 * reach**2) & (np.linalg.norm(axes, axis=0) > 0.1)
         return floats(axes[:, flat & self.can_separate])
 
-    def penalised(self, jeffreys: Callable[[Floats], tuple[Floats, Floats]] | None) -> "Smooth":
+    def penalised(self, jeffreys: Callable[[Floats], tuple[Floats, Floats]]) -> "Smooth":
         return replace(self, surface=_Firth(self.surface, jeffreys), around=None)
 
 
@@ -86,8 +86,8 @@ class _Firth:
     """The log likelihood plus half the log determinant of its information (Firth, 1993)."""
 
     plain: Surface
-    #: The penalty's score, and roughly its information. Without it, differences are taken.
-    jeffreys: Callable[[Floats], tuple[Floats, Floats]] | None
+    #: The penalty's score, and roughly its information.
+    jeffreys: Callable[[Floats], tuple[Floats, Floats]]
 
     def _penalty(self, point: Floats) -> float:
         information = self.plain.slopes(point)[1]
@@ -101,12 +101,8 @@ class _Firth:
 
     def slopes(self, point: Floats) -> tuple[Floats, Floats]:
         score, information = self.plain.slopes(point)
-        if self.jeffreys is not None:
-            pull, stiffness = self.jeffreys(point)
-            return score + pull, information + stiffness
-        steps = 1e-3 * np.eye(len(point))
-        rises = [self._penalty(point + step) - self._penalty(point - step) for step in steps]
-        return score + floats(rises) / 2e-3, information
+        pull, stiffness = self.jeffreys(point)
+        return score + pull, information + stiffness
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +115,8 @@ class LikelihoodRatio(Rule):
     #: The fit's Wald test, for its covariance and its denominator degrees of freedom.
     wald: Wald
     dispersion: float = 1.0
+    #: If given, the ratio is turned into F as that of a linear model with these rows would be.
+    rows: int | None = None
 
     def covariance(self, basis: Floats) -> tuple[Floats, float]:
         return self.wald.covariance(basis)
@@ -134,4 +132,11 @@ class LikelihoodRatio(Rule):
         drops = found[: len(constraints)]
         drops[nested] -= found[len(constraints) :]
         ratios = np.maximum(2 * drops, 0) / self.dispersion
-        return [Outcome(float(ratio), self.wald.df_denom) for ratio in ratios]
+        if self.rows is None:
+            return [Outcome(float(ratio), self.wald.df_denom) for ratio in ratios]
+        df = max(self.rows - len(self.theta), 1)
+        return [Outcome(float(df * np.expm1(ratio / self.rows)), df) for ratio in ratios]
+
+    def as_f(self, rows: int) -> "LikelihoodRatio":
+        """For a model with many coefficients for its data, where the plain ratio runs high."""
+        return replace(self, name="likelihood ratio as a small-sample {}", rows=rows)

@@ -260,3 +260,21 @@ def test_corrections_vanish_in_large_samples():
     assert smbf.bf_from_ols(fit).log_bf10 == close(
         smbf.bf_from_ols(fit, test="wald").log_bf10, 1e-3
     )
+
+
+def test_a_variance_at_zero_still_has_few_degrees_of_freedom():
+    """In a balanced design, an effect between 8 groups has the 6 df of a test of their means."""
+    noise = np.random.default_rng(0).normal(size=(8, 6))
+    noise -= 0.9 * noise.mean(axis=1, keepdims=True)
+    data = pd.DataFrame(
+        {"y": noise.ravel(), "g": np.repeat(range(8), 6), "w": np.tile(range(6), 8)}
+    )
+    fit = smf.mixedlm("y ~ x + w", data.assign(x=data.g % 2), groups="g").fit()
+    assert [f_of(fit, "x")[2], f_of(fit, "w")[2]] == close([6, 39], 1e-4)
+
+
+def test_a_dense_cox_model_gets_the_f_of_a_linear_one():
+    data = DATA[:12].assign(time=lambda d: np.exp(d.y))
+    fit = smf.phreg("time ~ x1 + x2 + x3", data).fit()
+    ratio = 2 * (fit.llf - fit.model.loglike(np.zeros(3)))
+    assert f_of(fit, "x1 = x2 = x3 = 0") == close([np.expm1(ratio / 12) * 9 / 3, 3, 9], 1e-6)

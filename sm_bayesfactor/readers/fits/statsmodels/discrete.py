@@ -46,6 +46,10 @@ def _finish(
             sample = Sample(sample.observations, *dependence.units)
     elif test == "wald":
         rule = read.wald("Wald {}")
+    elif test == "auto" and sparse and jeffreys is None:
+        rule = read.likelihood_ratio(summit, read.wald("Wald {}", needed=False)).as_f(
+            len(read.orthonormal)
+        )
     elif test == "auto" and sparse:
         rule = read.firth(likelihood, jeffreys, read.wald("Wald {}", needed=False))
     else:
@@ -94,4 +98,5 @@ def read_ordinal(result: Any, test: str) -> Fit:
     read = Reading.of(result, centring(None))
     likelihood = surfaces.ordinal(result, read.orthonormal, read.theta)
     link = result.model.distr.cdf(floats([-1, 1]))
-    return _finish(read, likelihood, test, _of_categories(read)[0], link)
+    sample, sparse = _of_categories(read)
+    return _finish(read, likelihood, test, sample, link, sparse=sparse)

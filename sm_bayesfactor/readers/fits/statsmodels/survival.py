@@ -10,9 +10,14 @@ from sm_bayesfactor.core.inference.robust import Dependence
 from sm_bayesfactor.core.inference.rules import Rule, Wald
 from sm_bayesfactor.core.inference.sandwich import Whitened
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+from sm_bayesfactor.readers.fits.estimates import no_likelihood_ratio
 from sm_bayesfactor.readers.fits.statsmodels import surfaces
 from sm_bayesfactor.readers.fits.statsmodels.common import cluster_codes
-from sm_bayesfactor.readers.fits.statsmodels.reading import Reading, centring, no_likelihood_ratio
+from sm_bayesfactor.readers.fits.statsmodels.reading import (
+    EVENTS_PER_COEFFICIENT,
+    Reading,
+    centring,
+)
 
 _REFITTED = (
     "This fit's model was fitted again later, with other groups=, and statsmodels keeps only the "
@@ -68,5 +73,7 @@ def read_cox(result: Any, test: str) -> Fit:
         rule = read.wald("Wald {}")
     else:
         rule = read.likelihood_ratio(summit, read.wald("Wald {}", needed=False))
+        if test == "auto" and events < EVENTS_PER_COEFFICIENT * len(read.theta):
+            rule = rule.as_f(rows)
     facts = {"ties": model.ties, "clusters": clustered and sample.n}
     return read.finish(rule, sample, facts, summit)
