@@ -58,3 +58,10 @@ def is_directional(side: Side, prior: Prior | None) -> bool:
     values = prior.parameters()
     centre = values.get("mean", values.get("loc", values.get("lower", 1) + values.get("upper", 0)))
     return bool(side or np.any(centre))
+
+
+def needs_n(prior: Prior | None) -> bool:
+    """Whether a prior is on the standardised effect, which an estimate has only through n."""
+    return prior is None or bool(
+        getattr(prior, "symmetric", 0) or getattr(prior, "standardized", 0)
+    )

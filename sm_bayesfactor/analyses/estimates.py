@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from sm_bayesfactor.analyses.defaults import effect_prior
+from sm_bayesfactor.analyses.defaults import effect_prior, needs_n
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.densities import Unit
 from sm_bayesfactor.core.hypotheses import Alternative, Side
@@ -47,13 +47,6 @@ def _error_from_interval(
     if "df" in x:
         return floats((upper - lower) / (2 * scipy.special.stdtrit(x["df"], upper_tail)))
     return floats((upper - lower) / (2 * scipy.special.ndtri(upper_tail)))
-
-
-def needs_n(prior: Prior | None) -> bool:
-    """Whether a prior is on the standardised effect, which an estimate has only through n."""
-    return prior is None or bool(
-        getattr(prior, "symmetric", 0) or getattr(prior, "standardized", 0)
-    )
 
 
 def bf_from_estimate(

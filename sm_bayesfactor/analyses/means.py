@@ -23,6 +23,7 @@ from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 CONSTANT = "the data are constant, so t is undefined"
 FEW = "a sample has fewer than two values"
+_WELCH = np.array(["Welch t", "Welch t (df capped)"], dtype=object)
 _DIFFERENCE = Unit("the difference in means", measure="difference in means")
 _RATIO = Unit("the ratio of means", ratio=True, measure="ratio")
 
@@ -111,7 +112,10 @@ class Means:
             "a ratio needs two means above "
             "0": self.ratio & (np.minimum(first.mean, second.mean) <= 0),
         })  # fmt: skip
-        wording = Wording("Student t" if self.equal_var else "Welch t", *claims, TWO_SAMPLES)
+        name: Any = "Student t" if self.equal_var else "Welch t"
+        if np.any(found.capped):
+            name = _WELCH[np.asarray(found.capped, dtype=int)]
+        wording = Wording(name, *claims, TWO_SAMPLES)
         n1, n2 = (
             arm.n if np.isnan(arm.n).any() else arm.n.astype(np.int64) for arm in (first, second)
         )

@@ -8,29 +8,21 @@ import pandas as pd
 from sm_bayesfactor.analyses.statistics import bf_from_binomial
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.hypotheses import Alternative
-from sm_bayesfactor.core.numerics.arrays import refuse
 from sm_bayesfactor.core.phrases import dropped_note
 from sm_bayesfactor.core.record import Details
-from sm_bayesfactor.readers.numbers import parse_numbers
+from sm_bayesfactor.readers.outcomes import zeros_and_ones
 from sm_bayesfactor.results.binomial import BinomialBayesFactor
 
-_WORDS = {"true": 1, "false": 0}
+_REMEDY = (
+    "Say which label is a success, as in series.dropna().eq('yes'), or give counts to "
+    "bf_from_binomial"
+)
 
 
 def _observed(series: pd.Series) -> pd.Series:
     """The outcomes as 0.0 and 1.0, without the missing ones."""
-    if series.dtype.kind not in "biuf":
-        cells = [_WORDS.get(str(cell).strip().lower(), cell) for cell in series]
-        series = pd.Series(cells, index=series.index, dtype=object)
-    values, unread = parse_numbers(series)
+    values = zeros_and_ones(series, _REMEDY)
     seen = ~np.isnan(values)
-    bad = unread | (seen & (values != 0) & (values != 1))
-    if bad.any():
-        message = (
-            "The outcomes must be True and False, or 1 and 0. Say which label is a success, as in "
-            "series.dropna().eq('yes'), or give counts to bf_from_binomial"
-        )
-        refuse(bad, series.astype(str).to_numpy(dtype=object), message, series.index)
     if not seen.any():
         raise ValueError("There are no outcomes: the Series is empty, or all of it is missing.")
     return pd.Series(values[seen], index=series.index[seen])

@@ -9,8 +9,8 @@ import pandas as pd
 import scipy
 
 from sm_bayesfactor.analyses import correlations
-from sm_bayesfactor.analyses.defaults import correlation_prior, effect_prior, joint_prior
-from sm_bayesfactor.analyses.estimates import bf_from_estimate, needs_n
+from sm_bayesfactor.analyses.defaults import correlation_prior, effect_prior, joint_prior, needs_n
+from sm_bayesfactor.analyses.estimates import bf_from_estimate
 from sm_bayesfactor.analyses.statistics import (
     bf_from_chi2,
     bf_from_f,

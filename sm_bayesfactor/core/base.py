@@ -218,7 +218,7 @@ class Prior(Batch):
 
     def taken(self, rows: Any, index: Labels) -> Self:
         """Some of an array of priors, for the tests with these labels."""
-        taken = self.mapped(lambda values: values[rows] if np.ndim(values) else values)
+        taken = self.selected(rows)
         return taken if self.labels is None else taken.changed(labels=index)
 
     def row(self, shape: tuple[int, ...], position: int) -> Self:

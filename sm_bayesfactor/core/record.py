@@ -23,6 +23,8 @@ class Wording:
     #: What the n that scales the prior counts.
     counted: str = ""
     notes: tuple[str, ...] = ()
+    #: What a paper must say of the method, beyond the statistic and the prior.
+    method: str = ""
 
 
 @dataclass(frozen=True, eq=False)

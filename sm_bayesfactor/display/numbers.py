@@ -88,3 +88,21 @@ def statistic(record: Record, *, apa: bool = False) -> str:
     if "{p}" in template or record.interval is not None or math.isnan(p):
         return text
     return f"{text}, {_p_value(p, apa=apa)}" + (" (one-sided)" if test.side else "")
+
+
+def mean_and_sd(mean: float, sd: float) -> str:
+    """As in a table of baseline characteristics, with three digits of the SD."""
+    if not math.isfinite(mean):
+        return ""
+    if not 0 < sd < math.inf:
+        return general(mean)
+    decimals = min(max(2 - math.floor(math.log10(sd)), 0), 12)
+    return f"{mean:z.{decimals}f} ({sd:.{decimals}f})"
+
+
+def count_and_share(count: float, total: float) -> str:
+    return (
+        f"{count:.0f} ({100 * count / total:.{1 if 10 * count >= total or not count else 2}f}%)"
+        if total
+        else ""
+    )

@@ -46,6 +46,8 @@ def _unit(record: Record) -> str:
     test, prior = record.test, record.prior
     if prior.family != "informed":
         return ""
+    if not test.readings:  # a test of heterogeneity, where the prior is that of another effect
+        return " on the common effect"
     return f" on {test.likelihood(prior.is_standardized(test)).unit.of_priors}"
 
 

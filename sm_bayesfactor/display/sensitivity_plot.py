@@ -58,7 +58,10 @@ def _draw(
 def _size_axis(ax: "Axes", curves: list[Curve], settings: Floats) -> None:
     """Above the plot, the effect size that each setting expects, if all curves agree on it."""
     test: Any = curves[0].test
-    if not test.readings or len({float(curve.test.degrees[0]) for curve in curves}) > 1:
+    if (
+        not (test.readings and test.has_formula)
+        or len({float(curve.test.degrees[0]) for curve in curves}) > 1
+    ):
         return
     at = curves[0].prior.settings_for(_ROUND_SIZES, test)
     if at is None:

@@ -19,6 +19,7 @@ _EFFECTS = {
     "rank_biserial": "rank-biserial r",
     "epsilon_squared": "epsilon squared",
     "kendalls_w": "Kendall's W",
+    "r": "r",
 }
 _NOTICEABLE = math.log(1.005)  # a Bayes factor that does not print as 1.00
 
@@ -95,7 +96,8 @@ def _verdict(record: Record, grading: Grading) -> Lines:
 
 def _robustness(record: Record, grading: Grading) -> Lines:
     """Whether another setting of the prior would change the grade, and the most it could give."""
-    if record.is_bound or record.interval is not None or not record.prior.has_dial:
+    variable = record.prior.has_dial and record.test.has_formula
+    if record.is_bound or record.interval is not None or not variable:
         return []
     curve = record.curve()
     name = curve.dial.name
@@ -174,7 +176,7 @@ def _sentence(record: Record, grading: Grading, limits: Floats) -> str:
         side, claim, factor = "H1", wording.alternative, "BF10 ≤" if bound else "BF10 ="
     else:
         side, claim, factor = "H0", wording.null, "BF01 ≥" if bound else "BF01 ="
-    if not grade.endswith(side):
+    if not grade.endswith(side) and log_bf10 != 0:
         grade += f", leaning to {side}"
     prior = priors.of_record(record)
     if bound:
@@ -186,10 +188,11 @@ def _sentence(record: Record, grading: Grading, limits: Floats) -> str:
         and record.test.n != record.observations
     ):
         prior += f", scaled to {numbers.size(float(record.test.n))} {wording.counted}"
+    method = f"{wording.method}; " if wording.method else ""
     parts = [
         f"The evidence was {grade} ({claim}), {numbers.statistic(record, apa=True)}, "
         f"{factor} {numbers.bayes_factor(abs(log_bf10))}, under {prior} "
-        f"(grades from {grading.source})",
+        f"({method}grades from {grading.source})",
         _smaller_effect(record),
     ]
     if posterior := _posterior(record, limits):

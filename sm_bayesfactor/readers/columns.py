@@ -100,7 +100,10 @@ def ordinals(data: pd.DataFrame, name: Hashable) -> Floats:
     """`measurements`, or the positions in an ordered categorical."""
     column = get_column(data, name)
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        return measurements(data, name)
+        try:
+            return measurements(data, name)
+        except ValueError as error:
+            raise ValueError(f"{error} Labels must be an ordered categorical.") from error
     if column.dtype.ordered:
         return np.where(column.isna(), np.nan, column.cat.codes)
     if column.dtype.categories.dtype.kind not in "biuf":

@@ -1,7 +1,7 @@
 """`BayesFactor`, the result of every test."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -243,7 +243,7 @@ class BayesFactor:
         found = np.atleast_1d(np.arange(self.record.log_bf10.size)[self._labels.get_loc(label)])
         if len(found) != 1:
             raise KeyError(f"{label!r} names {len(found)} tests. Give the whole label of one.")
-        return type(self)(self.record.row(int(found[0])))
+        return replace(self, record=self.record.row(int(found[0])))
 
     def _each(self) -> dict[int, Record]:
         """The tests that have a result, by position."""
@@ -347,7 +347,7 @@ class BayesFactor:
         """
         if not self.record.test.readings and self.prior.is_bound:  # a p-value's bound is the most
             return self
-        return type(self)(self.record.maximum())
+        return replace(self, record=self.record.maximum())
 
     def plot(
         self,

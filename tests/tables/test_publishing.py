@@ -80,6 +80,8 @@ def test_latex_keeps_text_as_text():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
     body = odd_table().bf.style().to_latex(hrules=True) + odd_summary().as_latex()
+    symbols = pd.Series([1.0, 2.0, 3.0], ["α ≥ −1", "≤ 5 µg ± 2 × ε²", "Gießen – 37 °C"])  # noqa: RUF001
+    body += smbf.bf_from_z(symbols, 50).maximum().to_frame().bf.style(caption="χ² ≠ β").to_latex()
     preamble = r"\documentclass{article}\usepackage[table]{xcolor}\usepackage{booktabs}"
     (tmp_path / "t.tex").write_text(preamble + r"\begin{document}" + body + r"\end{document}")
     run = subprocess.run(

@@ -115,7 +115,7 @@ def bf_from_ols(
     >>> round(smbf.bf_from_ols(fit, "ACIDCONC = 0").bf01, 2)
     2.95
     """
-    if (name := class_name(result)) in READERS and name not in OF_LEAST_SQUARES:
+    if (name := class_name(result)) in READERS and not name.startswith(OF_LEAST_SQUARES):
         raise TypeError(f"bf_from_ols takes OLS, WLS and GLS fits. For {name}, use bf_from_model.")
     if tau_star is not None:
         prior = joint_prior(prior, tau_star)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.defaults import is_directional
-from sm_bayesfactor.analyses.estimates import needs_n
+from sm_bayesfactor.analyses.defaults import is_directional, needs_n
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.densities import Unit
 from sm_bayesfactor.core.hypotheses import Claims, Side
@@ -104,7 +103,7 @@ def _record(
         details = replace(details.row((1,), 0), reason=None)
     name = fit.rule.name.format((known_as or test).notation.symbol)
     counted = fit.sample.counted if counted is None else counted
-    wording = Wording(name, *claims, counted, fit.remarks.notes)
+    wording = Wording(name, *claims, counted, fit.remarks.notes, "" if len(name) < 5 else name)
     return Record.of(test, prior, wording, index, details, known_as=known_as)
 
 
@@ -130,6 +129,12 @@ class Effects:
     n: Floats | None = None
 
 
+def _constraint(fit: Fit, weights: Floats, value: float) -> Constraint:
+    if not weights.any():
+        raise UntestableError("The model holds this difference at 0, so there is nothing to test.")
+    return fit.design.equations(weights[None], floats([value]), np.zeros(1, dtype=bool))
+
+
 def single_effects(
     fit: Fit,
     effects: Effects,
@@ -143,9 +148,9 @@ def single_effects(
     """`squared` shows each t or z as the F or chi-squared that is its square."""
     if is_directional(side, prior):
         fit.check_direction()
-    values, whole = np.broadcast_to(effects.values, len(effects.weights)), np.zeros(1, dtype=bool)
+    values = np.broadcast_to(effects.values, len(effects.weights))
     pairs = zip(effects.weights, values, strict=True)
-    tested = run(fit, [partial(fit.design.equations, w[None], v[None], whole) for w, v in pairs])
+    tested = run(fit, [partial(_constraint, fit, weights, value) for weights, value in pairs])
     estimate, error, df = np.full((3, len(values)), np.nan)
     infinite = np.zeros(len(values), dtype=bool)
     for row, constraint in enumerate(tested.constraints):

@@ -6,7 +6,7 @@ from typing import Self
 
 from sm_bayesfactor.core.phrases import listing
 
-CONSTANTS = ("Intercept", "const", "intercept", "(Intercept)")
+CONSTANTS = ("Intercept", "const", "intercept", "(Intercept)", "inflate_const", "inflate_Intercept")
 _FACTOR = re.compile(r"(?:\[.*?\](?=:|$)|\([^()]*\)|::|[^:])+")
 _LEVEL = re.compile(r"(\[[^\[]*\[?[^\[]*\]|::.*)$")
 

@@ -150,8 +150,8 @@ class Design:
         strict = matrix[~in_part] / self.lengths
         if np.any(np.abs(strict @ self.null) > leak * lengths_of(strict, 1)[:, None]):
             raise UntestableError(
-                "The hypothesis is not estimable: the design has collinear or empty columns. "
-                "Drop those, or test the whole term."
+                "The hypothesis is not estimable: the design has collinear or empty columns, as an "
+                "empty cell makes. Drop those, or test the whole term."
             )
         rows, values = independent_rows(matrix, values)
         # Elimination parts rows that the columns' units have made almost parallel.

@@ -26,8 +26,9 @@ class Sample:
     counted: str = ""
     #: Where n depends on the hypothesis: a count that it is at least.
     units_of: Callable[[Constraint], float] | None = None
-    #: Whether a contrast of means takes the n that makes its effect Cohen's d.
-    of_means: bool = False
+    #: For least squares: a root of (X'X)^-1, where one observation is one of average weight. It
+    #: gives a contrast of means the n that makes its effect Cohen's d.
+    spread: Floats | None = None
 
     def n_for(self, constraint: Constraint) -> float:
         return self.n if self.units_of is None else max(self.n, self.units_of(constraint))

@@ -1,6 +1,6 @@
 """Which small-sample test stands for each kind of robust covariance, in any library."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sm_bayesfactor.core.inference.rules import Rule, Wald
 from sm_bayesfactor.core.inference.sandwich import (
@@ -10,6 +10,7 @@ from sm_bayesfactor.core.inference.sandwich import (
     Hotelling,
     Weakest,
     Whitened,
+    two_way_covariance,
 )
 from sm_bayesfactor.core.numerics.arrays import Ints
 
@@ -47,7 +48,8 @@ class Dependence:
             return rules[0]
         name = "robust {} (two-way clusters, Hotelling df)"
         fewest = min(int(codes.max()) + 1 for codes in self.ways)
-        return Weakest(name, own.theta, [*rules, Hotelling(name, own.theta, own, fewest)])
+        crossed = replace(own, matrix=two_way_covariance(fit, *self.ways[:2]))
+        return Weakest(name, own.theta, [*rules, Hotelling(name, own.theta, crossed, fewest)])
 
     def approximated(self, own: Wald, rows: int, stand_in: Whitened | None = None) -> Rule:
         """The test for any other fit. `stand_in` is a design that is as lopsided as its own."""

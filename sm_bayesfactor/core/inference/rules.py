@@ -1,7 +1,7 @@
 """How a fit's linear hypotheses are tested: the interface, and the Wald test."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -109,3 +109,23 @@ class Wald(Rule):
         if not sound or basis.shape[1] > self.highest_rank:
             raise UntestableError(LOW_RANK.format(basis.shape[1]))
         return Outcome(squared_distance(constraint, self.theta, covariance), self.df_denom)
+
+
+@dataclass(frozen=True, eq=False)
+class Adjusted(Rule):
+    """A Wald test whose covariance needs a factor, and has df, that depend on what is tested."""
+
+    name: str
+    theta: Floats
+    wald: Wald
+    #: From a basis to the factor and the df. It raises `UntestableError` if there are none.
+    adjust: Callable[[Floats], tuple[float, float]]
+
+    def covariance(self, basis: Floats) -> tuple[Floats, float]:
+        factor, df = self.adjust(basis)
+        return self.wald.covariance(basis)[0] * factor, df
+
+    def test(self, constraint: Constraint) -> Outcome:
+        factor, df = self.adjust(constraint.basis)
+        wald = self.wald.test(constraint).discrepancy / factor
+        return hotelling(wald, constraint.df, df) if df < np.inf else Outcome(wald, df)

@@ -126,6 +126,19 @@ class Clusters:
         return scores.T @ scores, k * (k + 1) / variance
 
 
+def two_way_covariance(fit: Whitened, first: Ints, second: Ints) -> Floats:
+    """That of Cameron, Gelbach and Miller (2011). Libraries differ in how they scale its parts."""
+    orthonormal, triangle = fit.factors
+    scores = orthonormal[:, : len(triangle)] * fit.residuals[:, None]
+    cells = np.unique(first * (second.max() + 1.0) + second, return_inverse=True)[1]
+    meat = np.zeros(triangle.shape)
+    for sign, codes in ((1, first), (1, second), (-1, cells)):
+        sums = np.column_stack([np.bincount(codes, column) for column in scores.T])
+        meat += sign * sums.T @ sums * len(sums) / max(len(sums) - 1, 1)
+    bread = np.linalg.inv(triangle)
+    return floats(bread @ meat @ bread.T)
+
+
 def _moments(matrices: Floats) -> float:
     """The sum of tr(P^2) + (tr P)^2 over a stack."""
     traces = np.einsum("gii->g", matrices)

@@ -93,6 +93,13 @@ class Batch:
                 changes[name] = part.mapped(function)
         return self.changed(**changes)
 
+    def selected(self, rows: Any) -> Self:
+        """Some of a flat array of tests."""
+        return self.mapped(lambda values: values[rows] if np.ndim(values) else values)
+
+    def flattened(self, shape: tuple[int, ...]) -> Self:
+        return self.mapped(lambda values: np.broadcast_to(values, shape).ravel())
+
     def row(self, shape: tuple[int, ...], position: int) -> Self:
         """One test out of an array of that shape."""
         return self.mapped(lambda values: np.broadcast_to(values, shape).flat[position])

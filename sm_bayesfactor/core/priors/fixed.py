@@ -236,4 +236,5 @@ class Moment(_Normal):
         return df, self.effect**2 / (df - 1)
 
     def landmarks(self, test: Statistic) -> dict[str, float]:
-        return dict(zip(("small", "medium", "large"), test.size.landmarks, strict=True))
+        sizes = test.size.landmarks if test.has_formula else ()
+        return dict(zip(("small", "medium", "large"), sizes, strict=False))

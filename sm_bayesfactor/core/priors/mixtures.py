@@ -28,9 +28,9 @@ class Mixture(Centred):
     def mode(self, n: Floats) -> Numbers:
         """The g at which that density is highest."""
 
-    def _lower_limit(self, lowest_peak: Floats) -> Floats:
-        """The ln g below which the integrand is negligible."""
-        return np.minimum(lowest_peak, 0) - _TAIL
+    def _lower_limit(self, lowest_peak: Floats, k: Numbers) -> Floats:
+        """The ln g below which the integrand is negligible. Data that favour H0 pull g to 1 / k."""
+        return floats(np.minimum(lowest_peak, -np.log(np.maximum(k, 1))) - _TAIL)
 
     def _tail_rate(self, k: Numbers) -> Numbers:
         """The power of 1 / g with which the integrand falls for large g, or 1 if that is less."""
@@ -44,7 +44,7 @@ class Mixture(Centred):
         k, mode, rough = test.degrees[0], self.mode(test.n), test.rough_g()
         # Start at the mean of the data's best g and the prior's mode, weighted k to 1.
         peak = np.log((k * rough + mode) / (k + 1)) + test.blanks()
-        lower = self._lower_limit(np.minimum(peak, np.log(mode)))
+        lower = self._lower_limit(np.minimum(peak, np.log(mode)), k)
         upper = np.maximum(peak, 0) + _TAIL / self._tail_rate(k)
         # With few degrees of freedom the nodes are needed on the steep flank below the peak.
         centre = peak - _FLANK / np.maximum(k, 1)
@@ -116,7 +116,7 @@ class JZS(Mixture):
     def mode(self, n: Floats) -> Numbers:
         return n * self.r**2
 
-    def _lower_limit(self, lowest_peak: Floats) -> Floats:
+    def _lower_limit(self, lowest_peak: Floats, k: Numbers) -> Floats:
         return lowest_peak - 3.8  # the density falls like exp(-1 / g)
 
     def landmarks(self, test: Statistic) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from sm_bayesfactor.core.numerics.arrays import Floats, Ints
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.summaries.tables import Tables, takes_g2
 
 
@@ -39,3 +39,15 @@ def kendall(x: Floats, y: Floats) -> tuple[float, float]:
     )
     score = tau * np.sqrt((n * (n - 1) - pairs[0]) * (n * (n - 1) - pairs[1])) / 2
     return tau, float(score / np.sqrt(variance))
+
+
+def without_rounding(values: Floats, magnitude: float) -> Floats:
+    """Sums and differences of numbers of this size, with those that differ by rounding made equal.
+
+    0.3 - 0.1 and 0.5 - 0.3 are a tie, as they would be on paper.
+    """
+    sizes = np.r_[0.0, np.abs(values).ravel()]
+    order = np.argsort(sizes, kind="stable")
+    starts = ~(np.diff(sizes[order], prepend=-np.inf) <= 8 * np.finfo(float).eps * magnitude)
+    sizes[order] = sizes[order][starts][np.cumsum(starts) - 1]
+    return floats(np.sign(values) * sizes[1:].reshape(values.shape))

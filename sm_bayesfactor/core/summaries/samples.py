@@ -99,6 +99,8 @@ class Contrast(NamedTuple):
     estimate: Floats
     std_error: Floats
     cohen_d: Floats
+    #: Where Welch's df were lowered to what the sample sizes allow.
+    capped: Bools | bool = False
 
 
 def one_sample(sample: Moments, mu: float) -> Contrast:
@@ -119,18 +121,17 @@ def _welch_df(share: Floats, first: Floats, second: Floats) -> Floats:
 
 def two_samples(first: Moments, second: Moments, mu: float, *, equal_var: bool) -> Contrast:
     excess = first.anchor - second.anchor - mu + (first.offset - second.offset)
-    n, df = effective_n(first.n, second.n), first.n + second.n - 2
+    n, df = effective_n(first.n, second.n), floats(first.n + second.n - 2)
     sd = np.sqrt((first.squares + second.squares) / df)
-    error = sd / np.sqrt(n)
+    error, capped = floats(sd / np.sqrt(n)), np.zeros(np.shape(df), dtype=bool)
     if not equal_var:
         one, two = first.variance / first.n, second.variance / second.n
         # A small sample whose variance is low by chance must not borrow the other's df.
         most = _welch_df(second.n / (first.n + second.n), first.n, second.n)
-        error, df = (
-            np.sqrt(one + two),
-            np.minimum(_welch_df(one / (one + two), first.n, second.n), most),
-        )
-    return Contrast(excess / error, df, n, excess + mu, error, excess / sd)
+        error = floats(np.sqrt(one + two))
+        df = _welch_df(one / (one + two), first.n, second.n)
+        capped, df = df > most * (1 + 1e-9), np.minimum(df, most)
+    return Contrast(excess / error, df, n, excess + mu, error, excess / sd, capped)
 
 
 def one_way(groups: Moments) -> tuple[Floats, Floats, Floats]:

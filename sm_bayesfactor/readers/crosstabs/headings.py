@@ -13,9 +13,7 @@ _OF_LABELS = re.compile(
     r"(\w+ )?(year|yr|id|code|wave)|years|date|zip|dose( \w+)?|age( group)?|group|arm|level|grade|"
     r"stage|site|period|quarter|cohort|category|class|score|rank|row|number|nr|#"
 )
-_OF_TIME = re.compile(
-    r"day|week|month|year|night|evening|morning|weekend|quarter|(last|this|next) year"
-)
+_OF_TIME = re.compile(r"day|week|month|year|night|evening|morning|weekend|quarter|\w+ year")
 _OF_COUNTS = re.compile(r"counts?|freq|frequency")
 _OF_ALL = re.compile(
     r"((n|no|num|number|total|unique)( of)? )?(n|total|size|sample( size)?|trials|attempts|"

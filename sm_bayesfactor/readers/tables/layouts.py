@@ -50,6 +50,7 @@ _T_TEST = {"estimate": "coef", "se": "std err"}
 _R_TABLE = {"t": "t value", "estimate": "Estimate", "se": "Std. Error"}
 _PINGOUIN_T = {"t": "T", "df_denom": "dof", "alternative": "alternative"}
 _POST_HOC = {"t": "T", "estimate": "diff", "se": "se"}
+_EMMEANS = {"estimate": "estimate", "se": "SE"}
 _EPSILON = {"epsilon": "eps"}
 
 #: The first that matches is taken.
@@ -168,6 +169,8 @@ LAYOUTS = (
     Layout("pingouin corr", {"r": "r", "n": "n"}, ("CI95%",), designs.correlation_kind),
     Layout("lifelines summary", {"z": "z", "estimate": "coef", "se": "se(coef)"}),
     Layout("lmerTest coefficients", _R_TABLE | {"df_denom": "df"}, (), designs.satterthwaite),
+    Layout("emmeans", {"t": "t.ratio", "df_denom": "df", **_EMMEANS}, adjusted=True, any_rows=True),
+    Layout("emmeans", {"z": "z.ratio", **_EMMEANS}, adjusted=True, any_rows=True),
     Layout("pyfixest tidy", {**_R_TABLE}),
     Layout(
         "broom MANOVA",
@@ -189,12 +192,18 @@ LAYOUTS = (
 NAMED = Layout("the named columns", {}, counts=True, any_rows=True)
 
 
-def recognise(table: pd.DataFrame) -> Layout:
+def matching(table: pd.DataFrame) -> Layout | None:
     present = {plain_name(name) for name in table.columns}
     for layout in LAYOUTS:
         needed = {plain_name(name) for name in (*layout.roles.values(), *layout.marks)}
         if present >= needed and (layout.when is None or layout.when(table)):
             return layout
+    return None
+
+
+def recognise(table: pd.DataFrame) -> Layout:
+    if layout := matching(table):
+        return layout
     refuse_unsplit(table)
     raise ValueError(
         f"The columns {list(table.columns)} match no table that add() knows. Name them, as in "

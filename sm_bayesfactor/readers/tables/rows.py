@@ -14,7 +14,7 @@ from sm_bayesfactor.readers.columns import get_column, plain_name
 from sm_bayesfactor.readers.numbers import Numeric, align
 from sm_bayesfactor.readers.tables.agreement import disagreeing, printed_range
 from sm_bayesfactor.readers.tables.designs import keys
-from sm_bayesfactor.readers.tables.layouts import NAMED, P_VALUES, Layout, recognise
+from sm_bayesfactor.readers.tables.layouts import NAMED, P_VALUES, Layout, matching, recognise
 
 #: A column's name, a number, or one number for each row.
 Source: TypeAlias = str | Numeric | None
@@ -72,6 +72,8 @@ def layout_of(table: pd.DataFrame, sources: Mapping[str, Source]) -> Layout:
     named = sources.keys() & set().union(*_WAYS)
     if named and named not in _WAYS:
         raise ValueError("Give one of t=, z=, f=, chi2= and r=, or estimate= with se= or ci=.")
+    if named == {"r"} and (known := matching(table)) and "r" in known.roles:
+        return known  # it says which coefficient its r is
     return NAMED if named else recognise(table)
 
 

@@ -24,9 +24,10 @@ _LEVEL = re.compile(r"(.+)\[(.+)\]")
 def check_fitted(result: Any) -> None:
     """Refuse what is not an ordinary fit with its data."""
     kind = type(result).__name__
-    # GEE's flag is one that the wrapper does not pass on.
-    flags = vars(getattr(result, "_results", result))
-    if "Regularized" in kind or kind.startswith("L1") or flags.get("regularized"):
+    # The wrapper does not pass on this flag. GEE leaves no mark but a missing covariance.
+    state = vars(getattr(result, "_results", result))
+    flagged = state.get("regularized") or (kind.startswith("GEE") and "cov_naive" not in state)
+    if "Regularized" in kind or kind.startswith("L1") or flagged:
         raise ValueError(REGULARISED)
     if getattr(result, "k_constr", 0) or getattr(result.model, "constraint", None) is not None:
         raise ValueError(
@@ -34,6 +35,20 @@ def check_fitted(result: Any) -> None:
         )
     if getattr(result.model, "endog", 0) is None:
         raise ValueError("The fit's data are gone after remove_data(). Fit the model again.")
+
+
+def has_converged(result: Any) -> bool:
+    optimiser = getattr(result, "mle_retvals", None) or {}
+    return bool(getattr(result, "converged", True) and optimiser.get("converged", True))
+
+
+def check_converged(result: Any, *, settled: bool = True, remark: str = "") -> None:
+    """`settled` is the verdict on a fit that keeps no flag."""
+    if not (settled and has_converged(result)):
+        raise ValueError(
+            "The fit did not converge. Raise maxiter, try another method, or rescale the "
+            f"regressors. {remark}".strip()
+        )
 
 
 def read_names(model: Any, parameters: int) -> tuple[Coefficients, Means | None]:

@@ -12,10 +12,12 @@ from sm_bayesfactor.core.inference.robust import Dependence
 from sm_bayesfactor.core.inference.rules import Rule
 from sm_bayesfactor.core.inference.sandwich import Whitened
 from sm_bayesfactor.core.numerics.arrays import floats
+from sm_bayesfactor.readers.fits.estimates import no_likelihood_ratio
 from sm_bayesfactor.readers.fits.statsmodels import surfaces
+from sm_bayesfactor.readers.fits.statsmodels.common import check_converged
 from sm_bayesfactor.readers.fits.statsmodels.families import offset_of
 from sm_bayesfactor.readers.fits.statsmodels.generalized import family_facts
-from sm_bayesfactor.readers.fits.statsmodels.reading import Reading, no_likelihood_ratio
+from sm_bayesfactor.readers.fits.statsmodels.reading import Reading
 
 _NO_LIKELIHOOD = "the model has no likelihood"
 
@@ -92,7 +94,7 @@ def _settled(history: list[Any], result: Any) -> bool:
 def read_rlm(result: Any, test: str) -> Fit:
     no_likelihood_ratio(test, _NO_LIKELIHOOD)
     read, norm = Reading.of(result), result.model.M
-    read.check_converged(_settled(result.fit_history["params"], result))
+    check_converged(result, settled=_settled(result.fit_history["params"], result))
     rule, rows = read.wald("Wald {}"), len(read.orthonormal)
     if test == "auto":
         # For Huber's norm this counts the rows that keep their full weight.
@@ -108,7 +110,7 @@ def read_rlm(result: Any, test: str) -> Fit:
 def read_quantile(result: Any, test: str) -> Fit:
     no_likelihood_ratio(test, _NO_LIKELIHOOD)
     read, y = Reading.of(result), floats(result.model.endog)
-    read.check_converged(_settled(result.history["params"], result))
+    check_converged(result, settled=_settled(result.history["params"], result))
     wald = read.wald("Wald {}", needed=test == "wald")
     rule = wald if test == "wald" else RankScore(read.theta, read.orthonormal, y, result.q, wald)
     return read.finish(rule, Sample(len(y), len(y)), {"quantile": result.q})

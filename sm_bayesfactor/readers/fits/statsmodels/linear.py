@@ -13,13 +13,13 @@ from sm_bayesfactor.core.inference.rules import Blocked, Rule, Wald
 from sm_bayesfactor.core.inference.sandwich import Whitened
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.core.summaries.ranks import codes_of
+from sm_bayesfactor.readers.fits.estimates import no_likelihood_ratio
 from sm_bayesfactor.readers.fits.statsmodels.common import (
     CHANGED,
     dependence_of,
     read_names,
     remarks_on,
 )
-from sm_bayesfactor.readers.fits.statsmodels.reading import no_likelihood_ratio
 
 _COPIED_OPTIONS = ("maxlags", "weights_func", "use_correction")
 _LEVERAGE = (
@@ -124,7 +124,7 @@ def read_linear(result: Any, test: str) -> Fit:
     rule: Rule
     rule = classical = Wald("{}", theta, identity * residual**2 / df, df)
     counted = "rows with positive weight" if kind == "WLS" else ""
-    sample = Sample(rows, rows, counted, of_means=True)
+    sample = Sample(rows, rows, counted, spread=design.inverse * np.sqrt(np.mean(ones**2)))
     if result.cov_type.startswith("fixed"):
         no_likelihood_ratio(test, "a fixed scale calls for a Wald test")
         rule = Wald("Wald {} (fixed scale)", theta, identity * result.cov_kwds["scale"])

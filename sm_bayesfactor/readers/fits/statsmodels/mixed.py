@@ -10,7 +10,11 @@ from sm_bayesfactor.core.inference.fit import Fit, Sample
 from sm_bayesfactor.core.inference.mixed import MixedModel, Satterthwaite
 from sm_bayesfactor.core.inference.rules import Rule
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
-from sm_bayesfactor.readers.fits.statsmodels.common import REGULARISED, cluster_codes
+from sm_bayesfactor.readers.fits.statsmodels.common import (
+    REGULARISED,
+    check_converged,
+    cluster_codes,
+)
 from sm_bayesfactor.readers.fits.statsmodels.reading import Reading
 
 
@@ -68,7 +72,7 @@ def read_mixed(result: Any, test: str) -> Fit:
     if test == "auto":
         rule = restricted()
     elif test == "wald":
-        read.check_converged()
+        check_converged(result)
         rule = read.wald("Wald {}")
     elif result.method == "REML":
         raise ValueError(
@@ -76,7 +80,7 @@ def read_mixed(result: Any, test: str) -> Fit:
             "compared. Fit with reml=False, or use test='auto'."
         )
     else:
-        read.check_converged()
+        check_converged(result)
         rule = read.likelihood_ratio(read.climb(model), read.wald("Wald {}"))
     sample = Sample(
         observations=model.rows,

@@ -15,7 +15,14 @@ from sm_bayesfactor.core.inference.ratio import LikelihoodRatio, Maximisable, Sm
 from sm_bayesfactor.core.inference.robust import Dependence
 from sm_bayesfactor.core.inference.rules import Blocked, Rule, Wald
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
-from sm_bayesfactor.readers.fits.statsmodels.common import CHANGED, read_names, remarks_on
+from sm_bayesfactor.readers.fits.estimates import no_likelihood_ratio
+from sm_bayesfactor.readers.fits.statsmodels.common import (
+    CHANGED,
+    check_converged,
+    has_converged,
+    read_names,
+    remarks_on,
+)
 from sm_bayesfactor.readers.fits.statsmodels.families import offset_of
 
 _SHORTFALL = 0.1  # how far below the maximum of the log likelihood the user's fit may lie
@@ -35,11 +42,6 @@ def centring(blocks: Any) -> Callable[[Floats], Floats]:
         return floats(rest * varies)
 
     return centred
-
-
-def no_likelihood_ratio(test: str, why: str) -> None:
-    if test == "lr":
-        raise ValueError(f"There is no valid likelihood ratio: {why}. Use test='auto'.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,23 +92,11 @@ class Reading:
         theta = design.forward @ parameters[: len(design.lengths)]
         return cls(result, coefficients, means, design, prepare, orthonormal, theta)
 
-    @property
-    def converged(self) -> bool:
-        optimiser = getattr(self.result, "mle_retvals", None) or {}
-        return bool(getattr(self.result, "converged", True) and optimiser.get("converged", True))
-
-    def check_converged(self, converged: bool = True, remark: str = "") -> None:
-        if not (converged and self.converged):
-            raise ValueError(
-                "The fit did not converge. Raise maxiter, try another method, or rescale the "
-                f"regressors. {remark}".strip()
-            )
-
     def climb(
         self, likelihood: Maximisable, *, for_wald: bool = False, check: bool = True
     ) -> Summit:
         """The likelihood's maximum. The user's fit must be near it, unless it is infinite."""
-        if np.isnan(likelihood.at_fit) and self.converged:
+        if np.isnan(likelihood.at_fit) and has_converged(self.result):
             raise ValueError(
                 "The fit predicts means that its family cannot have, such as negative ones. "
                 "Choose a link that keeps them in range, such as the log or the logit."
@@ -115,7 +105,7 @@ class Reading:
         runaway = Blocked(likelihood.runaway(point), f"{_SEPARATED} Fit without cov_type.")
         summit = Summit(likelihood, point, height, runaway)
         if for_wald or not summit.separated:
-            self.check_converged(remark=_SEPARATED if summit.separated else "")
+            check_converged(self.result, remark=_SEPARATED if summit.separated else "")
             if check and not height - likelihood.at_fit < _SHORTFALL:
                 raise ValueError(CHANGED)
         return summit
