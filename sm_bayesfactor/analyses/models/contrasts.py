@@ -1,0 +1,198 @@
+"""`bf_pairwise` and `bf_contrast`: tests of a fit's marginal means, by level name."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.analyses.defaults import effect_prior, is_directional
+from sm_bayesfactor.analyses.models.rows import Effects, single_effects, sized_fit
+from sm_bayesfactor.analyses.pairwise import pair_index, post_hoc_frame
+from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.grades import GradingName
+from sm_bayesfactor.core.hypotheses import Alternative, Side
+from sm_bayesfactor.core.inference.fit import Fit
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
+from sm_bayesfactor.readers.arms import Arms
+from sm_bayesfactor.readers.columns import as_list
+from sm_bayesfactor.readers.fits.classes import TestName
+from sm_bayesfactor.readers.numbers import to_floats
+from sm_bayesfactor.results.bayes_factor import BayesFactor
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A factor's marginal means, within each cell of some others."""
+
+    arms: Arms
+    outer: pd.Index | None
+    #: Weights on the coefficients, shaped (outer cells, levels, coefficients).
+    weights: Floats
+
+    @classmethod
+    def of(cls, fit: Fit, factor: Hashable, by: Any = None) -> Self:
+        if fit.means is None:
+            raise TypeError(
+                "Marginal means need a statsmodels or pyfixest fit that was made from a formula. "
+                "Otherwise, state the contrast in coefficients, with bf_from_model."
+            )
+        cells, weights = fit.means([str(name) for name in (*as_list(by), factor)])
+        labels = cells.get_level_values(-1).unique().tolist()
+        keys = [cells.get_level_values(i)[:: len(labels)] for i in range(cells.nlevels - 1)]
+        if fit.coefficients.each is not None:  # each equation has its own means
+            width = weights.shape[1]
+            names = [
+                name.removesuffix(f"_{fit.coefficients.each.names[0]}")
+                for name in fit.coefficients.names[::width]
+            ]
+            each = pd.Index(names, name="equation").repeat(len(cells) // len(labels))
+            keys = [each, *(key.take(np.tile(np.arange(len(key)), fit.equations)) for key in keys)]
+            weights = floats(np.kron(np.eye(fit.equations), weights))
+        outer = pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else next(iter(keys), None)
+        ordered = labels != sorted(labels, key=str) or not all(
+            isinstance(label, str) for label in labels
+        )
+        arms = Arms(cells.names[-1], labels, ordered)
+        return cls(arms, outer, weights.reshape(-1, len(labels), weights.shape[1]))
+
+
+def _effects(fit: Fit, weights: Floats, positive: float, name: str) -> Effects:
+    """`positive` is the sum of the positive weights on the means."""
+    # What the means share cancels, but for rounding, which would make a contrast inestimable.
+    scaled = np.abs(weights / fit.design.lengths)
+    weights = np.where(scaled > 1e-12 * scaled.max(axis=1, keepdims=True), weights, 0)
+    if fit.sample.spread is None:
+        return Effects(weights, name)
+    variances = np.sum((weights @ fit.sample.spread) ** 2, axis=1)
+    return Effects(weights, name, n=positive**2 / np.where(variances > 0, variances, np.nan))
+
+
+def bf_pairwise(
+    result: Any,
+    factor: Hashable,
+    by: Hashable | Sequence[Hashable] = None,
+    control: Hashable = None,
+    *,
+    test: TestName = "auto",
+    prior: Prior | None = None,
+    alternative: Alternative = "two-sided",
+    n: float | None = None,
+    scale: GradingName = "kass-raftery",
+    interval: float | None = 0.95,
+) -> pd.DataFrame:
+    """Post-hoc tests of a factor's marginal means, whatever coding the formula used.
+
+    The means weigh the other factors' levels equally, hold covariates at their means, and are on
+    the scale of the linear predictor. In a linear model the standardised effect is Cohen's d.
+
+    Parameters
+    ----------
+    result : a fit with a formula
+    factor : column name
+    by : column name or list, optional
+        Other factors, within each of whose levels the pairs are compared.
+    control : label, optional
+        Each level less this one, in place of all pairs.
+    test, prior, alternative, n, scale, interval
+        As in `bf_table`. The default prior is ``GPrior(1)``.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `first` less `second`, with the columns of `BayesFactor.to_frame`, the
+        `estimate` and its posterior, and the `posterior_probability` of a difference under
+        Westfall's `prior_odds`. A mean that an empty cell makes inestimable gives NaN and a
+        `reason`.
+
+    References
+    ----------
+    Westfall, Johnson and Utts (1997), A Bayesian perspective on the Bonferroni adjustment.
+
+    Examples
+    --------
+    >>> data = sm.datasets.anes96.load_pandas().data.query("educ in (3, 4, 6)")
+    >>> fit = smf.ols("selfLR ~ C(educ) + age", data).fit()
+    >>> smbf.bf_pairwise(fit, "educ")[["estimate", "bf10"]].round(2)
+                  estimate  bf10
+    first second
+    3.0   4.0         0.04  0.10
+          6.0         0.13  0.15
+    4.0   6.0         0.09  0.12
+    """
+    side, fit = Side.named(alternative), sized_fit(result, test, n, prior)
+    levels = Levels.of(fit, factor, by)
+    first, second = np.array(levels.arms.pairs(control, directional=is_directional(side, prior))).T
+    weights = (levels.weights[:, first] - levels.weights[:, second]).reshape(
+        -1, levels.weights.shape[2]
+    )
+    effects = _effects(fit, weights, 1, "the difference in marginal means")
+    index = pair_index(levels.outer, levels.arms, first, second)
+    record = single_effects(fit, effects, side, effect_prior(prior), index)
+    return post_hoc_frame(record, len(levels.arms.labels), scale, interval)
+
+
+def bf_contrast(
+    result: Any,
+    factor: Hashable,
+    weights: Mapping[Any, float] | pd.Series,
+    *,
+    by: Hashable | Sequence[Hashable] = None,
+    test: TestName = "auto",
+    prior: Prior | None = None,
+    alternative: Alternative = "two-sided",
+    n: float | None = None,
+) -> BayesFactor:
+    """The evidence that a contrast of a factor's marginal means is not 0.
+
+    Parameters
+    ----------
+    result, factor, by, test, prior, alternative, n
+        As in `bf_pairwise`.
+    weights : dict or Series
+        A weight for each level that takes part. They must sum to 0.
+
+    Returns
+    -------
+    BayesFactor
+        Its estimate is the weighted sum. With `by`, it has one test for each cell.
+
+    References
+    ----------
+    Searle, Speed and Milliken (1980), Population marginal means in the linear model.
+
+    Examples
+    --------
+    >>> data = sm.datasets.anes96.load_pandas().data
+    >>> fit = smf.ols("selfLR ~ C(educ) + age", data).fit()
+    >>> smbf.bf_contrast(fit, "educ", {3: 1, 6: -0.5, 7: -0.5}).evidence()
+    'not worth more than a bare mention'
+    """
+    side, fit = Side.named(alternative), sized_fit(result, test, n, prior)
+    levels = Levels.of(fit, factor, by)
+    if not isinstance(weights, Mapping | pd.Series):
+        raise TypeError(
+            f"Give the weights by level, as a dict with keys among {levels.arms.labels}."
+        )
+    contrast = np.zeros(len(levels.arms.labels))
+    for label, weight in weights.items():
+        contrast[levels.arms.position(label, "The level")] += to_floats(weight, "A weight")
+    size = np.abs(contrast).sum()
+    if not abs(contrast.sum()) < 1e-9 * size:
+        raise ValueError(
+            "A contrast's weights must sum to 0, and not all be 0; these sum to "
+            f"{contrast.sum():.3g}. Write fractions such as 1/3 exactly."
+        )
+    terms = [
+        f"{weight:+.3g} {label}"
+        for label, weight in zip(levels.arms.labels, contrast, strict=True)
+        if weight
+    ]
+    name = f"the contrast {' '.join(terms)} of {levels.arms.name}"
+    effects = _effects(fit, contrast @ levels.weights, size / 2, "the contrast")
+    return BayesFactor(
+        single_effects(
+            fit, effects, side, effect_prior(prior), levels.outer, side.claims(name, "0")
+        )
+    )
