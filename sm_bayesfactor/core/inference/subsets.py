@@ -1,0 +1,186 @@
+"""Every model that can be made from some terms. A model is a mask, with a bit for each term."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sm_bayesfactor.core.inference.design import Constraint, Design, complement
+from sm_bayesfactor.core.inference.ratio import LikelihoodRatio
+from sm_bayesfactor.core.likelihoods.statistics import Chi2, F, Statistic
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+
+_BLOCK = 2**19  # numbers held for one batch of models
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The terms, each after those that it contains."""
+
+    design: Design
+    #: The columns that every model has, and those of each term.
+    always: list[int]
+    columns: Sequence[list[int]]
+    #: For each term, the mask of those that it needs.
+    parents: Sequence[int]
+
+    def count(self, most: int) -> int:
+        """The number of models, or a number above `most` as soon as that is clear."""
+        if sum(not needed for needed in self.parents) > np.log2(most) or len(self.parents) > 62:
+            return most + 1
+        if not any(self.parents):
+            return int(2 ** len(self.parents))
+        return len(self.masks(most))
+
+    def masks(self, most: int) -> Ints:
+        masks = np.zeros(1, dtype=np.int64)
+        for term, needed in enumerate(self.parents):
+            masks = np.concatenate([masks, masks[masks & needed == needed] | 1 << term])
+            if len(masks) > most:
+                break
+        return masks
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """Some models, against the one with no candidate term."""
+
+    masks: Ints
+    #: It is NaN for a model that adds nothing.
+    statistic: Statistic
+    #: If asked for: the coefficients and their variances at a dispersion of 1, a column each.
+    coefficients: Floats
+    variances: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Partial:
+    """Models whose first terms are decided. The last axis of each array runs over them."""
+
+    masks: Ints
+    rank: Ints
+    #: The columns still to decide and then the response, less their projection on the model.
+    #: Any rows after the first `height` hold each of those as weights on the design's columns.
+    columns: Floats
+    variances: Floats
+    height: int
+
+    def take(self, which: Ints | slice) -> "_Partial":
+        return _Partial(
+            self.masks[which],
+            self.rank[which],
+            self.columns[..., which],
+            self.variances[:, which],
+            self.height,
+        )
+
+    def joined(self, other: "_Partial") -> "_Partial":
+        return _Partial(
+            np.concatenate([self.masks, other.masks]),
+            np.concatenate([self.rank, other.rank]),
+            np.concatenate([self.columns, other.columns], axis=-1),
+            np.concatenate([self.variances, other.variances], axis=-1),
+            self.height,
+        )
+
+    def absorb(self, count: int, tolerance: float) -> "_Partial":
+        """With the next columns in the model, by Gram and Schmidt's steps."""
+        columns, rank, variances, height = self.columns, self.rank, self.variances, self.height
+        for _ in range(count):
+            length = np.sqrt(np.einsum("ij,ij->j", columns[0, :height], columns[0, :height]))
+            unit = columns[0] / np.where(length > tolerance, length, np.inf)
+            shares = np.einsum("cij,ij->cj", columns[1:, :height], unit[:height])
+            columns = columns[1:] - shares[:, None] * unit
+            rank, variances = rank + (length > tolerance), variances + unit[height:] ** 2
+        return replace(self, columns=columns, rank=rank, variances=variances)
+
+
+def _sweep(models: _Partial, candidates: Candidates, term: int) -> Iterator[_Partial]:
+    if term == len(candidates.columns):
+        yield models
+        return
+    count, needed = len(candidates.columns[term]), candidates.parents[term]
+    without = replace(models, columns=models.columns[count:])
+    allowed = models.take(np.flatnonzero(models.masks & needed == needed)) if needed else models
+    added = allowed.absorb(count, 10 * candidates.design.tolerance)
+    added = replace(added, masks=added.masks | 1 << term)
+    parts = [without, added]
+    if without.columns.size + added.columns.size <= _BLOCK:
+        parts = [without.joined(added)]
+    for part in parts:
+        if part.masks.size:
+            yield from _sweep(part, candidates, term + 1)
+
+
+def least_squares(
+    candidates: Candidates, theta: Floats, residual: float, df: float, n: float, *, estimates: bool
+) -> Iterator[Models]:
+    """From one factorisation. `df` is that of the residual with every term in the model."""
+    design = candidates.design
+    order = [*candidates.always, *(column for own in candidates.columns for column in own)]
+    matrix = np.pad(design.columns[:, order], [(0, 1), (0, 1)])
+    matrix[:, -1] = np.r_[theta, residual]
+    weights = np.pad(np.eye(len(design.lengths))[:, order], [(0, 0), (0, 1)])[
+        : None if estimates else 0
+    ]
+    start = _Partial(
+        np.zeros(1, np.int64),
+        np.zeros(1, int),
+        np.vstack([matrix, weights]).T[..., None],
+        np.zeros((len(weights), 1)),
+        len(matrix),
+    )
+    start = start.absorb(len(candidates.always), 10 * design.tolerance)
+    # What is left has no more dimensions than it has columns.
+    triangle = floats(np.linalg.qr(start.columns[:, : start.height, 0].T, mode="r"))
+    columns = np.hstack([triangle.T, start.columns[:, start.height :, 0]])[..., None]
+    total, null_df = float(np.sum(triangle[:, -1] ** 2)), df + design.rank - start.rank[0]
+    lengths = design.lengths[: len(weights), None]
+    start = replace(start, columns=columns, height=len(triangle), rank=np.zeros(1, int))
+    for models in _sweep(start, candidates, 0):
+        rest = models.columns[0]
+        squares, k = (
+            np.sum(rest[: models.height] ** 2, axis=0),
+            np.where(models.rank, models.rank, np.nan),
+        )
+        f = np.maximum(total - squares, 0) / k / (squares / (null_df - k))
+        variances = models.variances / lengths**2 * total / (null_df - 2)
+        yield Models(
+            models.masks,
+            F(f, k, null_df - k, floats(n)),
+            -rest[models.height :] / lengths,
+            variances,
+        )
+
+
+def refitted(candidates: Candidates, rule: LikelihoodRatio, masks: Ints, n: float) -> Models:
+    """Each model by its own maximum. The dispersion is that of the model with every term."""
+    design, covariance = candidates.design, rule.wald.matrix
+    heights, ranks, coefficients, variances = [], [], [], []
+    for mask in masks.tolist():
+        chosen = [
+            column
+            for term, own in enumerate(candidates.columns)
+            if mask >> term & 1
+            for column in own
+        ]
+        basis = complement(design.columns[:, [*candidates.always, *chosen]], 10 * design.tolerance)
+        point, height = rule.likelihood.highest(Constraint(basis, np.zeros(basis.shape[1])))
+        pull = covariance @ basis
+        within = (
+            covariance - pull @ np.linalg.pinv(basis.T @ pull) @ pull.T
+            if np.isfinite(pull).all()
+            else covariance
+        )
+        heights.append(height)
+        ranks.append(design.rank - basis.shape[1])
+        inside = np.isin(np.arange(len(design.lengths)), [*candidates.always, *chosen])
+        coefficients.append(inside * (design.inverse @ point[: design.rank]))
+        variances.append(inside * np.einsum("ij,jk,ik->i", design.inverse, within, design.inverse))
+    k = np.where(floats(ranks) > ranks[0], floats(ranks) - ranks[0], np.nan)
+    value = np.maximum(2 * (floats(heights) - heights[0]), 0) / rule.dispersion
+    df = rule.wald.df_denom
+    statistic = (
+        Chi2(value, k, floats(n)) if np.isinf(df) else F(value / k, k, floats(df), floats(n))
+    )
+    return Models(masks, statistic, floats(coefficients).T, floats(variances).T)

@@ -1,0 +1,145 @@
+"""The result of averaging over all subsets of a model's terms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.grades import grading_named
+from sm_bayesfactor.core.inference.averaging import Weights
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints
+from sm_bayesfactor.display import charts, numbers, priors
+from sm_bayesfactor.display.page import Summary
+from sm_bayesfactor.results import frames
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_PART = 12  # terms whose labels are listed together
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Enumeration:
+    """Every model, as a mask with a bit for each of `terms`."""
+
+    terms: list[str]
+    masks: Ints
+    log_bf10: Floats
+    before: Weights
+    after: Weights
+    #: For each term: its prior and posterior probability, and its log Bayes factor.
+    inclusion: Floats
+    coefficients: Callable[[], pd.DataFrame]
+    prior: Prior
+    model_prior: str
+    n: float
+    observations: float
+    scale: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Subsets:
+    """Every subset of some terms, and averages over them. Get it from `bf_subsets`.
+
+    Examples
+    --------
+    >>> data = sm.datasets.stackloss.load_pandas().data
+    >>> found = smbf.bf_subsets(smf.ols("STACKLOSS ~ AIRFLOW + WATERTEMP + ACIDCONC", data).fit())
+    >>> found.models.index[0]
+    'AIRFLOW + WATERTEMP'
+    """
+
+    _all: Enumeration
+
+    @property
+    def prior(self) -> Prior:
+        """The prior on the coefficients that a model adds."""
+        return self._all.prior
+
+    @property
+    def n(self) -> float:
+        """The n that scales the prior."""
+        return self._all.n
+
+    def _frame(
+        self, index: pd.Index, before: Floats, after: Floats, log_bf10: Floats
+    ) -> pd.DataFrame:
+        found = self._all
+        columns: dict[str, Any] = {"prior_probability": before, "posterior_probability": after}
+        columns |= frames.evidence_columns(log_bf10, found.scale)
+        label = pd.Categorical.from_codes(
+            np.zeros(len(index), dtype=np.int8), pd.Index([found.prior.label])
+        )
+        return pd.DataFrame(
+            columns | {"n": found.n, "n_obs": found.observations, "prior": label}, index
+        )
+
+    @cached_property
+    def inclusion(self) -> pd.DataFrame:
+        """Each term's prior and posterior probability, `bf10`, `log_bf10` and `evidence`."""
+        return self._frame(pd.Index(self._all.terms, name="term"), *self._all.inclusion.T)
+
+    @cached_property
+    def models(self) -> pd.DataFrame:
+        """Every model, the likeliest first, with those columns. BF10 is against the null model."""
+        found = self._all
+        order = np.argsort(-found.after.logs, kind="stable")
+        labels = np.full(len(order), "", dtype=object)
+        for start in range(0, len(found.terms), _PART):
+            texts = [""]
+            for term in found.terms[start : start + _PART]:
+                texts += [f"{text} + {term}" for text in texts]
+            labels += np.array(texts, dtype=object)[found.masks[order] >> start & len(texts) - 1]
+        index = pd.Index([label[3:] or "null model" for label in labels], name="model")
+        return self._frame(
+            index, found.before.values[order], found.after.values[order], found.log_bf10[order]
+        )
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """Each coefficient's `mean` and `sd` over all models, and its `inclusion_probability`."""
+        return self._all.coefficients()
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw each term's inclusion Bayes factor over the bands of evidence.
+
+        Examples
+        --------
+        >>> data = sm.datasets.stackloss.load_pandas().data
+        >>> fit = smf.ols("STACKLOSS ~ AIRFLOW + WATERTEMP", data).fit()
+        >>> smbf.bf_subsets(fit).plot().get_ylabel()
+        'term'
+        """
+        found = self._all
+        prior = priors.in_words(found.prior.label)
+        caption = f"For including the term, over {self._scope}. Prior: {prior}."
+        return charts.plot_rows(
+            ax, "term", found.terms, found.inclusion[:, 2], grading_named(found.scale), caption
+        )
+
+    @property
+    def _scope(self) -> str:
+        found = self._all
+        models = f"{len(found.masks):,} models with a {found.model_prior} prior"
+        return f"{models}; n = {numbers.size(found.n)}"
+
+    def _summary(self) -> Summary:
+        shown = self.inclusion.iloc[:, [0, 1, 3, 4]].rename(columns={"log_bf10": "BF10"})
+        options: dict[str, Any] = {
+            "formatters": {"BF10": numbers.bayes_factor},
+            "float_format": "{:.3f}".format,
+        }
+        lines = [("Over", self._scope), ("Prior", self.prior.label)]
+        return Summary.of(
+            "Inclusion Bayes factors", lines, shown.to_string(**options), shown.to_html(**options)
+        )
+
+    def __repr__(self) -> str:
+        return str(self._summary())
+
+    def _repr_html_(self) -> str:
+        return self._summary().html
