@@ -4,24 +4,33 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
-import pandas as pd
 
 from sm_bayesfactor.core.inference.fit import Fit
 from sm_bayesfactor.core.numerics.arrays import check_choice
+from sm_bayesfactor.readers.fits import estimates, lifelines, linearmodels, pyfixest
 from sm_bayesfactor.readers.fits.statsmodels import (
+    derived,
     discrete,
     estimating,
     generalized,
     linear,
     mixed,
+    others,
     survival,
+    time_series,
 )
 from sm_bayesfactor.readers.fits.statsmodels.common import check_fitted
 
 TestName: TypeAlias = Literal["auto", "lr", "wald"]
 _LEAST_SQUARES = ("statsmodels.OLS", "statsmodels.WLS", "statsmodels.GLS", "statsmodels.GLSAR")
-#: What `bf_from_ols` takes.
-OF_LEAST_SQUARES = (*_LEAST_SQUARES, "sm_bayesfactor.Estimates")
+#: The fits that `bf_from_ols` takes, by the start of their names.
+OF_LEAST_SQUARES = (
+    *_LEAST_SQUARES,
+    "sm_bayesfactor.",
+    "linearmodels.",
+    "pyfixest.Feols",
+    "pyfixest.Feiv",
+)
 
 #: By the library and the name of a fit's model, or of the fit itself. Nothing is imported for this.
 READERS: dict[str, Callable[[Any, str], Fit]] = {
@@ -38,6 +47,37 @@ READERS: dict[str, Callable[[Any, str], Fit]] = {
     "statsmodels.GEE": estimating.read_gee,
     "statsmodels.RLM": estimating.read_rlm,
     "statsmodels.QuantReg": estimating.read_quantile,
+    "statsmodels.ARIMA": time_series.read_arima,
+    "statsmodels.SARIMAX": time_series.read_arima,
+    "statsmodels.AutoReg": time_series.read_autoregression,
+    "statsmodels.VAR": time_series.read_var,
+    "statsmodels.ConditionalLogit": others.read_conditional_logit,
+    "statsmodels.ZeroInflatedPoisson": others.read_zero_inflated,
+    "statsmodels.ZeroInflatedNegativeBinomialP": others.read_zero_inflated,
+    "statsmodels.ZeroInflatedGeneralizedPoisson": others.read_zero_inflated,
+    "statsmodels.IV2SLS": others.read_two_stage,
+    "statsmodels.MICE": lambda result, test: derived.read_imputed(read_fit, result, test),
+    "statsmodels.DiscreteMargins": lambda result, test: derived.read_margins(
+        read_fit, result, test
+    ),
+    "pyfixest.Feols": pyfixest.read_feols,
+    "pyfixest.Feiv": pyfixest.read_feols,
+    "pyfixest.Fepois": pyfixest.read_fepois,
+    "linearmodels.PanelOLS": linearmodels.read_panel,
+    "linearmodels.PooledOLS": linearmodels.read_panel,
+    "linearmodels.RandomEffects": linearmodels.read_panel,
+    "linearmodels.BetweenOLS": linearmodels.read_panel,
+    "linearmodels.FirstDifferenceOLS": linearmodels.read_panel,
+    "linearmodels.FamaMacBeth": linearmodels.read_fama_macbeth,
+    "linearmodels.IV2SLS": linearmodels.read_iv,
+    "linearmodels.IVLIML": linearmodels.read_iv,
+    "linearmodels.IVGMM": linearmodels.read_iv,
+    "linearmodels.IVGMMCUE": linearmodels.read_iv,
+    "lifelines.CoxPHFitter": lifelines.read_survival,
+    "lifelines.WeibullAFTFitter": lifelines.read_survival,
+    "lifelines.LogNormalAFTFitter": lifelines.read_survival,
+    "lifelines.LogLogisticAFTFitter": lifelines.read_survival,
+    "sm_bayesfactor.Estimates": estimates.read_estimates,
 }
 
 
@@ -47,10 +87,10 @@ def _name(thing: Any) -> str:
 
 
 def class_name(result: Any) -> str:
-    model = None if isinstance(result, pd.DataFrame) else getattr(result, "model", None)
-    if model is not None:
-        return _name(model)
-    if _name(result).startswith(("statsmodels.", "linearmodels.")) and hasattr(result, "fit"):
+    of_model = _name(result).startswith(("statsmodels.", "linearmodels."))
+    if of_model and hasattr(result, "model"):
+        return _name(result.model)
+    if of_model and hasattr(result, "fit"):
         raise TypeError(
             f"This {type(result).__name__} model is not fitted. Pass the result of its .fit()."
         )
