@@ -6,21 +6,30 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from sm_bayesfactor.analyses import outcomes
+from sm_bayesfactor.analyses.anova import anova
+from sm_bayesfactor.analyses.arms import Comparison
 from sm_bayesfactor.analyses.correlations import Kind, correlations
 from sm_bayesfactor.analyses.counts import crosstab, observations
 from sm_bayesfactor.analyses.counts.goodness_of_fit import goodness_of_fit
+from sm_bayesfactor.analyses.counts.trend import trend
 from sm_bayesfactor.analyses.means import Means
+from sm_bayesfactor.analyses.pairwise import pairwise
+from sm_bayesfactor.analyses.ranks import RankTest
+from sm_bayesfactor.analyses.sequential import Looks
 from sm_bayesfactor.analyses.statistics import UNIFORM
+from sm_bayesfactor.analyses.survival import logrank
 from sm_bayesfactor.analyses.ttest import TTest
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName, grading_named
 from sm_bayesfactor.core.hypotheses import Alternative, Side
+from sm_bayesfactor.core.likelihoods.proportions import Measure
 from sm_bayesfactor.core.summaries.tables import Method
 from sm_bayesfactor.display import curves
 from sm_bayesfactor.display.extras import require
 from sm_bayesfactor.readers.columns import as_list
 from sm_bayesfactor.readers.numbers import Numeric
 from sm_bayesfactor.readers.tables.rows import Source
+from sm_bayesfactor.results import frames
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.binomial import BinomialBayesFactor
 from sm_bayesfactor.tables import stored
@@ -197,6 +206,427 @@ class DataFrameAccessor:
             means=means,
         )
         return test.run(self._data)
+
+    def anova(
+        self,
+        value: Hashable,
+        between: Hashable | Sequence[Hashable] = None,
+        within: Hashable | Sequence[Hashable] = None,
+        subject: Hashable = None,
+        covariates: Hashable | Sequence[Hashable] = None,
+        *,
+        prior: Prior | None = None,
+        scale: GradingName = "kass-raftery",
+        interval: float | None = None,
+    ) -> pd.DataFrame:
+        """A type III analysis of variance, corrected for sphericity, from long data.
+
+        Several rows in a cell are averaged. Subjects with an empty cell are left out.
+
+        Parameters
+        ----------
+        value : column name
+        between, within : column name or list, optional
+            The factors that vary between subjects, and within them.
+        subject : column name, optional
+            Without it, each row is a subject.
+        covariates : column name or list, optional
+            Measurements with one value for each subject. They are centred.
+        prior : Prior, default EffectSize(1)
+        scale, interval
+            As in `BayesFactor.to_frame`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each term, such as "group:time", with the columns of `BayesFactor.to_frame`,
+            `partial_eta_squared`, `epsilon`, and the subjects left out as `n_dropped`.
+
+        References
+        ----------
+        Greenhouse and Geisser (1959), On methods in the analysis of profile data.
+
+        Examples
+        --------
+        >>> data = sm.datasets.anes96.load_pandas().data
+        >>> data.bf.anova("selfLR", between="vote", covariates="age")["evidence"].tolist()
+        ['very strong for H1', 'not worth more than a bare mention']
+        """
+        found = anova(
+            self._data,
+            value,
+            between=between,
+            within=within,
+            subject=subject,
+            covariates=covariates,
+            prior=prior,
+        )
+        return found.to_frame(scale, interval=interval)
+
+    def pairwise(
+        self,
+        value: Hashable,
+        group: Hashable,
+        subject: Hashable = None,
+        by: Hashable | Sequence[Hashable] = None,
+        control: Hashable = None,
+        *,
+        equal_var: bool = False,
+        prior: Prior | None = None,
+        alternative: Alternative = "two-sided",
+        scale: GradingName = "kass-raftery",
+        interval: float | None = 0.95,
+    ) -> pd.DataFrame:
+        """Post-hoc tests from long data: each pair of levels gets its own `ttest`.
+
+        Parameters
+        ----------
+        value, group : column names
+        subject : column name, optional
+            Each subject's rows are averaged. If `group` varies within subjects, they are paired.
+        by : column name or list, optional
+            Factors within each of whose levels the pairs are compared.
+        control : label, optional
+            Each level less this one, in place of all pairs.
+        equal_var, prior, alternative
+            As in `ttest`.
+        scale, interval
+            As in `BayesFactor.to_frame`. The posterior is in the data's units.
+
+        Returns
+        -------
+        DataFrame
+            As `bf_pairwise` gives, with `cohen_d`.
+
+        References
+        ----------
+        Westfall, Johnson and Utts (1997), A Bayesian perspective on the Bonferroni adjustment.
+
+        Examples
+        --------
+        >>> data = sm.datasets.anes96.load_pandas().data.query("educ in (3, 4, 6)")
+        >>> data.bf.pairwise("selfLR", "educ", control=3)["estimate"].round(2).tolist()
+        [-0.06, -0.16]
+        """
+        means = Means(Side.named(alternative), prior, equal_var=equal_var)
+        return pairwise(
+            self._data,
+            value,
+            group=group,
+            subject=subject,
+            by=by,
+            control=control,
+            means=means,
+            scale=scale,
+            interval=interval,
+        )
+
+    def ranktest(
+        self,
+        value: Hashable,
+        group: Hashable = None,
+        *,
+        subject: Hashable = None,
+        paired_with: Hashable = None,
+        mu: float = 0,
+        levels: Sequence[Hashable] | None = None,
+        prior: Prior | None = None,
+        alternative: Alternative = "two-sided",
+    ) -> BayesFactor:
+        """The rank test that the arguments imply, corrected for ties, with a rank effect size.
+
+        Two groups get Mann-Whitney, and more get Kruskal-Wallis. One sample or pairs get
+        Wilcoxon, and more levels within subjects get Friedman. The parameters are those of
+        `ttest`; `value` may also be an ordered categorical.
+
+        Returns
+        -------
+        BayesFactor
+
+        References
+        ----------
+        Yuan and Johnson (2008), Bayesian hypothesis tests using nonparametric statistics.
+
+        Examples
+        --------
+        >>> sm.datasets.spector.load_pandas().data.bf.ranktest("GPA", "GRADE").evidence()
+        'positive for H1'
+        """
+        test = RankTest(
+            value=value,
+            group=group,
+            subject=subject,
+            paired_with=paired_with,
+            levels=levels,
+            mu=mu,
+            prior=prior,
+            side=Side.named(alternative),
+        )
+        return test.run(self._data)
+
+    def trend(
+        self,
+        dose: Hashable,
+        outcome: Hashable,
+        counts: Hashable = None,
+        *,
+        prior: Prior | None = None,
+        alternative: Alternative = "two-sided",
+    ) -> BayesFactor:
+        """The evidence that an outcome rises or falls with a dose.
+
+        Parameters
+        ----------
+        dose, outcome : column names
+            Their scores are their numbers, or the order of an ordered categorical.
+        counts : column name, optional
+            For long data, how many observations each row stands for.
+        prior : Prior, optional
+            By default that of the table, as in `bf_from_crosstab`.
+        alternative : {"two-sided", "greater", "less"}
+            "greater" says that it rises.
+
+        Returns
+        -------
+        BayesFactor
+
+        References
+        ----------
+        Mantel (1963), Chi-square tests with one degree of freedom.
+
+        Examples
+        --------
+        >>> sm.datasets.anes96.load_pandas().data.bf.trend("educ", "vote").evidence()
+        'not worth more than a bare mention'
+        """
+        side = Side.named(alternative)
+        return trend(self._data, dose, outcome, counts=counts, prior=prior, side=side)
+
+    def logrank(
+        self,
+        duration: Hashable,
+        event: Hashable,
+        group: Hashable,
+        strata: Hashable | Sequence[Hashable] = None,
+        *,
+        levels: Sequence[Hashable] | None = None,
+        control: Hashable = None,
+        prior: Prior | None = None,
+        alternative: Alternative = "two-sided",
+    ) -> BayesFactor:
+        """The log-rank test. For two groups it has Peto's estimate of the hazard ratio.
+
+        Parameters
+        ----------
+        duration, event : column names
+            The time observed, and 1 or True where it ended in the event.
+        group : column name
+        strata : column name or list, optional
+        levels, control : optional
+            Two groups as (first, second), or the one to compare the other with.
+        prior : Prior, optional
+            An informed prior is on the log hazard ratio.
+        alternative : {"two-sided", "greater", "less"}
+            "less" says that the first group has the lower hazard.
+
+        Returns
+        -------
+        BayesFactor
+
+        References
+        ----------
+        Peto and Peto (1972), Asymptotically efficient rank invariant test procedures.
+
+        Examples
+        --------
+        >>> data = sm.datasets.heart.load_pandas().data.assign(old=lambda d: d["age"] > 50)
+        >>> data.bf.logrank("survival", "censors", "old").evidence()
+        'strong for H1'
+        """
+        return logrank(
+            self._data,
+            duration,
+            event,
+            group=group,
+            strata=strata,
+            levels=levels,
+            control=control,
+            prior=prior,
+            side=Side.named(alternative),
+        )
+
+    def compare(
+        self,
+        columns: Hashable | Sequence[Hashable] = None,
+        group: Hashable = None,
+        control: Hashable = None,
+        by: Hashable | Sequence[Hashable] = None,
+        measure: Measure = "difference",
+        *,
+        prior: Prior | None = None,
+        alternative: Alternative = "two-sided",
+        scale: GradingName = "kass-raftery",
+        interval: float = 0.95,
+    ) -> pd.DataFrame:
+        """Compare the arms of a trial or an A/B test on many columns.
+
+        Numbers get Welch's test, booleans and 0/1 columns two proportions, and categories the
+        test of their table. A column that cannot be tested gets NaN and a `reason`.
+
+        Parameters
+        ----------
+        columns : list, optional
+            By default, all but `group` and `by`.
+        group : column name
+        control : label, optional
+            Each arm less this one. Without it, more than two arms get one joint test.
+        by : column name or list, optional
+            Segments.
+        measure : {"difference", "ratio", "odds-ratio"}
+            "ratio" gives relative lift. Numbers have no odds ratio, and keep their difference.
+        prior : Prior, optional
+            By default each test's own.
+        alternative : {"two-sided", "greater", "less"}
+        scale, interval
+            As in `BayesFactor.to_frame`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each column and arm, with the columns of `BayesFactor.to_frame`; each arm's
+            ``mean <arm>`` and ``summary <arm>``; and the `estimate`, with the `median`, `lower`
+            and `upper` of its posterior. Its `style` is a paper's Table 1.
+
+        References
+        ----------
+        Welch (1951), On the comparison of several mean values.
+
+        Examples
+        --------
+        >>> data = sm.datasets.spector.load_pandas().data
+        >>> data.bf.compare(["GPA", "GRADE"], "PSI", control=0)[["estimate", "bf10"]].round(2)
+                    estimate  bf10
+        column PSI
+        GPA    1.0      0.04  0.34
+        GRADE  1.0      0.40  4.00
+        """
+        request = Comparison(
+            columns=columns,
+            group=group,
+            control=control,
+            by=as_list(by),
+            measure=measure,
+            prior=prior,
+            side=Side.named(alternative),
+            scale=scale,
+            interval=interval,
+        )
+        return request.run(self._data)
+
+    def sequential(
+        self,
+        value: Hashable,
+        group: Hashable = None,
+        time: Hashable = None,
+        *,
+        prior: Prior | None = None,
+        measure: Measure = "difference",
+        control: Hashable = None,
+        levels: Sequence[Hashable] | None = None,
+        mu: float | None = None,
+        alternative: Alternative = "two-sided",
+        scale: GradingName = "kass-raftery",
+        interval: float | None = 0.95,
+    ) -> pd.DataFrame:
+        """The evidence so far, at each look: for one or two samples, means or proportions.
+
+        Parameters
+        ----------
+        value : column name
+            Measurements, or booleans or 0 and 1 for a proportion.
+        group : column name, optional
+            Two arms.
+        time : column name, optional
+            A look after each of its values. Without it, there is a look after each row.
+        prior : Prior
+            It has no default: say what size of effect matters.
+        measure : {"difference", "ratio", "odds-ratio"}
+        control, levels : optional
+            The arm to compare the other with, or two arms as (first, second).
+        mu : float, optional
+            For one sample, H0's mean: by default 0, or 0.5 for a proportion.
+        alternative : {"two-sided", "greater", "less"}
+        scale, interval
+            As in `BayesFactor.to_frame`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each look, with the columns of `BayesFactor.to_frame`, the running
+            `estimate`, and the `median`, `lower` and `upper` of its posterior.
+
+        References
+        ----------
+        Schönbrodt and others (2017), Sequential hypothesis testing with Bayes factors.
+
+        Examples
+        --------
+        >>> data = sm.datasets.spector.load_pandas().data.assign(week=lambda d: d.index % 3)
+        >>> looks = data.bf.sequential("GRADE", "PSI", "week", control=0, prior=smbf.Normal(0, 0.3))
+        >>> looks["bf10"].round(1).tolist()
+        [0.8, 1.4, 4.4]
+        """
+        looks = Looks(
+            value=value,
+            group=group,
+            time=time,
+            control=control,
+            levels=levels,
+            mu=mu,
+            measure=measure,
+            prior=prior,
+            alternative=alternative,
+        )
+        return frames.frame(looks.run(self._data), scale, interval=interval, standardized=False)
+
+    def plot_sequential(
+        self,
+        value: Hashable,
+        group: Hashable = None,
+        time: Hashable = None,
+        *,
+        prior: Prior | None = None,
+        measure: Measure = "difference",
+        control: Hashable = None,
+        levels: Sequence[Hashable] | None = None,
+        mu: float | None = None,
+        alternative: Alternative = "two-sided",
+        scale: GradingName = "kass-raftery",
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draw `sequential` over the bands of evidence.
+
+        Examples
+        --------
+        >>> data = sm.datasets.spector.load_pandas().data
+        >>> data.bf.plot_sequential("GPA", mu=3, prior=smbf.JZS()).get_xlabel()
+        'observations so far'
+        """
+        looks = Looks(
+            value=value,
+            group=group,
+            time=time,
+            control=control,
+            levels=levels,
+            mu=mu,
+            measure=measure,
+            prior=prior,
+            alternative=alternative,
+        )
+        record = looks.run(self._data)
+        return curves.plot_sequence(
+            ax, record, None if time is None else record.index, grading_named(scale)
+        )
 
     def corr(
         self,

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses import tallies
+from sm_bayesfactor.analyses.arms import Comparison
 from sm_bayesfactor.analyses.counts.observations import chi2_of_columns
 from sm_bayesfactor.analyses.means import Means
 from sm_bayesfactor.analyses.ttest import TTest
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName
 from sm_bayesfactor.core.hypotheses import Alternative, Side
+from sm_bayesfactor.core.likelihoods.proportions import Measure
 from sm_bayesfactor.core.summaries.tables import Method
 from sm_bayesfactor.display.extras import require
 from sm_bayesfactor.readers.columns import as_list, plain_name
@@ -156,6 +158,42 @@ class DaskDataFrameAccessor:
         )
         (pooled,) = self._reduce([value, paired_with, *test.keys], partial(_measured, test=test))
         return test.finish(pooled, *tallies.stored_moments(pooled))
+
+    def compare(
+        self,
+        columns: Hashable | Sequence[Hashable] = None,
+        group: Hashable = None,
+        control: Hashable = None,
+        by: Hashable | Sequence[Hashable] = None,
+        measure: Measure = "difference",
+        *,
+        prior: Prior | None = None,
+        alternative: Alternative = "two-sided",
+        scale: GradingName = "kass-raftery",
+        interval: float = 0.95,
+    ) -> pd.DataFrame:
+        """Tally every column on the cluster in one pass, and test here. This computes at once.
+
+        Examples
+        --------
+        >>> import dask.dataframe as dd, sm_bayesfactor.dask
+        >>> data = dd.from_pandas(sm.datasets.spector.load_pandas().data, npartitions=3)
+        >>> data.bf.compare(["GPA", "GRADE"], "PSI", control=0)["estimate"].round(2).tolist()
+        [0.04, 0.4]
+        """
+        request = Comparison(
+            columns=columns,
+            group=group,
+            control=control,
+            by=as_list(by),
+            measure=measure,
+            prior=prior,
+            side=Side.named(alternative),
+            scale=scale,
+            interval=interval,
+        )
+        names = request.names(self._empty)
+        return request.finish(names, self._reduce([*names, group, *request.by], request.tally))
 
     def add(
         self,

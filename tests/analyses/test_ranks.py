@@ -1,0 +1,101 @@
+"""Rank tests and rank or partial correlations, against scipy, pingouin and JASP."""
+
+import numpy as np
+import pandas as pd
+import pingouin as pg
+import pytest
+from scipy import stats
+
+import sm_bayesfactor as smbf
+from tests.support import chi2_default, chi2_log_bf, close, from_r, row_of
+
+
+def test_mann_whitney_with_ties():
+    data = from_r("ToothGrowth")
+    a, b = (data.len[data.supp == supp] for supp in ("OJ", "VC"))
+    test = stats.mannwhitneyu(a, b, use_continuity=False, method="asymptotic")
+    z, result = stats.norm.isf(test.pvalue / 2), data.bf.ranktest("len", "supp")
+    assert [result.statistic, result.log_bf10] == close([z, chi2_log_bf(z * z, 1, 15)])
+    assert row_of(result).rank_biserial == close(2 * test.statistic / 900 - 1)
+
+
+def test_wilcoxon_wide_long_and_of_differences():
+    data = from_r("sleepstudy").query("Days in (1, 3)").sample(frac=1, random_state=0)
+    wide = data.pivot(index="Subject", columns="Days", values="Reaction")
+    z = stats.wilcoxon(wide[1], wide[3], method="approx").zstatistic
+    for result in (
+        data.bf.ranktest("Reaction", "Days", subject="Subject"),
+        wide.bf.ranktest(1, paired_with=3),
+        wide.assign(change=wide[1] - wide[3] + 5).bf.ranktest("change", mu=5),
+    ):
+        assert [result.statistic, result.log_bf10] == close([z, chi2_log_bf(z * z, 1, 18)])
+
+
+def test_kruskal_wallis_and_friedman():
+    data = from_r("chickwts")
+    h = stats.kruskal(*(own for _, own in data.groupby("feed").weight)).statistic
+    assert data.bf.ranktest("weight", "feed").log_bf10 == close(chi2_default(h, 5, 71))
+    data = from_r("OBrienKaiserLong").query("phase == 'pre'")
+    q = stats.friedmanchisquare(
+        *data.pivot(index="hour", columns="id", values="score").to_numpy()
+    ).statistic
+    assert data.bf.ranktest("score", "hour", subject="id").log_bf10 == close(chi2_default(q, 4, 16))
+
+
+def test_ordered_labels_are_ranked_in_their_order():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"code": rng.integers(0, 3, 80), "arm": ["a", "b"] * 40})
+    data["pain"] = pd.Categorical.from_codes(data.code, ["none", "mild", "bad"], ordered=True)
+    assert data.bf.ranktest("pain", "arm").statistic == close(
+        data.bf.ranktest("code", "arm").statistic
+    )
+    with pytest.raises((TypeError, ValueError), match="ordered"):
+        data.astype({"pain": str}).bf.ranktest("pain", "arm")
+    with pytest.raises(ValueError, match="tied"):
+        data.assign(code=1).bf.ranktest("code", "arm")
+
+
+def test_kendall_matches_jasp():
+    tau = -0.580116034811604
+    z = tau * (9 * 18 * 17 / (2 * 41)) ** 0.5  # JASP ignores ties
+    table = pg.corr(np.arange(18), -np.arange(18) % 7, method="kendall").assign(r=tau)
+    table[table.filter(regex="p.val").columns] = 2 * stats.norm.cdf(z)
+    assert table.bf.add().bf10.item() == close(57.66765, 1e-6)
+    assert table.bf.add(r="r", n="n").bf10.item() == close(57.66765, 1e-6)
+
+
+def test_kendall_with_ties_uses_the_corrected_z():
+    data = from_r("attitude")
+    theirs = stats.kendalltau(data.rating, data.raises, method="asymptotic")
+    row = data.bf.corr(["rating", "raises"], method="kendall").iloc[0]
+    z, tau = stats.norm.isf(theirs.pvalue / 2), np.linspace(-1, 1, 20_001)
+    ratio = stats.norm.pdf(z, 1.5 * tau * 30**0.5) / stats.norm.pdf(z)
+    assert row.statistic == close(theirs.statistic)
+    assert row.bf10 == close(np.average(ratio, weights=np.cos(np.pi / 2 * tau)), 1e-6)
+
+
+@pytest.mark.parametrize(("method", "n"), [("pearson", 28), ("spearman", 3 + 25 / 1.06)])
+def test_partial_correlations_match_pingouin(method, n):
+    data, held = from_r("attitude"), ["learning", "advance"]
+    r = pg.partial_corr(data, "rating", "raises", covar=held, method=method).r.item()
+    row = data.bf.corr(["rating", "raises"], method=method, covariates=held).iloc[0]
+    assert [row.statistic, row.log_bf10] == close([r, smbf.bf_from_r(r, n).log_bf10])
+
+
+def test_a_covariate_of_labels_enters_as_indicators():
+    data = from_r("CO2")
+    coded = data.assign(Type=(data.Type == "Quebec").astype(int))
+    first, second = (d.bf.corr(["conc", "uptake"], covariates="Type") for d in (data, coded))
+    assert first.log_bf10.item() == close(second.log_bf10.item())
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"method": "spearman"}, {"covar": ["advance"]}, {"alternative": "greater"}]
+)
+def test_pingouins_correlation_tables(options):
+    data, columns = from_r("attitude"), ["rating", "raises", "critical"]
+    ours = data.bf.corr(
+        columns, **{"covariates" if k == "covar" else k: v for k, v in options.items()}
+    )
+    added = pg.pairwise_corr(data, columns, **options).bf.add()
+    assert added.log_bf10.to_numpy() == close(np.array(ours.log_bf10))

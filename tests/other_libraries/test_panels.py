@@ -1,0 +1,219 @@
+"""pyfixest and linearmodels: one model gets one Bayes factor, whichever library fitted it."""
+
+import linearmodels as lm
+import numpy as np
+import pandas as pd
+import pyfixest as pf
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from statsmodels.sandbox.regression.gmm import IV2SLS
+
+import sm_bayesfactor as smbf
+from tests.support import close
+
+HYPOTHESES = ["x", "d", "x = 0, d = 0", "x = 2*d"]
+
+
+def panel(units=24, years=6, seed=0):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(
+        [(i, t) for i in range(units) for t in range(years)], columns=["unit", "year"]
+    )
+    n, own = len(data), rng.normal(size=units)[data.unit]
+    shock, data["z"], data["z2"] = rng.normal(size=(3, n))
+    data["x"] = data.z + data.z2 + 0.5 * shock + own
+    data["d"] = 1.0 * ((data.unit < units // 4) & (data.year >= years // 2))
+    data["y"] = own + 0.1 * data.year + 0.2 * data.x + 0.5 * data.d + shock
+    data["count"] = rng.poisson(np.exp(1 + 0.3 * own + 0.1 * data.x))
+    data["w"], data["kind"] = rng.uniform(0.5, 2, n), rng.choice(list("abc"), n)
+    return data.sample(frac=0.95, random_state=seed).sort_index().reset_index(drop=True)
+
+
+def answers(fit, hypotheses=HYPOTHESES, **options):
+    return [smbf.bf_from_model(fit, H, **options).log_bf10 for H in hypotheses]
+
+
+def errors(data):
+    """The same covariance, as statsmodels, pyfixest and linearmodels spell it."""
+    return {
+        "plain": ({}, "iid", {}),
+        "robust": ({"cov_type": "HC1"}, "hetero", {"cov_type": "robust"}),
+        "clustered": (
+            {"cov_type": "cluster", "cov_kwds": {"groups": data.unit}},
+            {"CRV1": "unit"},
+            {"cov_type": "clustered", "cluster_entity": True},
+        ),
+        "two-way": (
+            {"cov_type": "cluster", "cov_kwds": {"groups": data[["unit", "year"]].to_numpy()}},
+            {"CRV1": "unit + year"},
+            {"cov_type": "clustered", "cluster_entity": True, "cluster_time": True},
+        ),
+    }
+
+
+@pytest.mark.parametrize("kind", ["plain", "robust", "clustered"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_dummies_against_absorbed_effects(kind, weighted):
+    data = panel()
+    ours, fixest, linear = errors(data)[kind]
+    indexed = data.set_index(["unit", "year"])
+    dummies = smf.wls("y ~ x + d + C(unit) + C(year)", data, weights=data.w if weighted else 1).fit(
+        **ours
+    )
+    others = [
+        pf.feols("y ~ x + d | unit + year", data, vcov=fixest, weights="w" if weighted else None),
+        *(
+            lm.PanelOLS.from_formula(
+                f"y ~ {one} x + d + EntityEffects + TimeEffects",
+                indexed,
+                weights=indexed.w if weighted else None,
+            ).fit(**linear)
+            for one in ("", "1 +")
+        ),
+    ]
+    for other in others:
+        assert answers(other) == close(answers(dummies), 1e-6)
+
+
+@pytest.mark.parametrize("kind", ["plain", "robust", "clustered", "two-way"])
+def test_pooled(kind):
+    data = panel(years=14)
+    ours, fixest, linear = errors(data)[kind]
+    expected = answers(smf.ols("y ~ x + d", data).fit(**ours))
+    assert answers(pf.feols("y ~ x + d", data, vcov=fixest)) == close(expected, 1e-6)
+    pooled = lm.PooledOLS.from_formula("y ~ 1 + x + d", data.set_index(["unit", "year"]))
+    assert answers(pooled.fit(**linear)) == close(expected, 1e-6)
+
+
+def test_driscoll_kraay():
+    data = panel(8, 40)
+    options = {"time": data.year.to_numpy(), "maxlags": 3}
+    expected = answers(smf.ols("y ~ x + d", data).fit(cov_type="hac-groupsum", cov_kwds=options))
+    pooled = lm.PooledOLS.from_formula("y ~ 1 + x + d", data.set_index(["unit", "year"]))
+    assert answers(pooled.fit(cov_type="kernel")) == close(expected, 1e-6)
+    fixest = pf.feols(
+        "y ~ x + d", data, vcov="DK", vcov_kwargs={"time_id": "year", "panel_id": "unit", "lag": 3}
+    )
+    assert answers(fixest) == close(expected, 1e-6)
+
+
+@pytest.mark.parametrize(
+    "estimator", ["RandomEffects", "BetweenOLS", "FirstDifferenceOLS", "FamaMacBeth"]
+)
+def test_other_panel_estimators_keep_their_own_t(estimator):
+    formula = "y ~ x + z" if estimator == "FirstDifferenceOLS" else "y ~ 1 + x + z"
+    fit = getattr(lm, estimator).from_formula(formula, panel().set_index(["unit", "year"])).fit()
+    for test in ("wald", "auto"):
+        assert smbf.bf_from_model(fit, "x", test=test).statistic == close(
+            fit.tstats["x"] ** 2, 1e-6
+        )
+
+
+@pytest.mark.parametrize("kind", ["plain", "robust", "clustered"])
+def test_instruments_in_three_libraries(kind):
+    data = panel(40)
+    options = {
+        "plain": {"cov_type": "unadjusted"},
+        "robust": {},
+        "clustered": {"cov_type": "clustered", "clusters": data.unit},
+    }[kind]
+    linear = lm.IV2SLS.from_formula("y ~ 1 + d + [x ~ z + z2]", data).fit(**options)
+    fixest = pf.feols("y ~ d | x ~ z + z2", data, vcov=errors(data)[kind][1])
+    assert answers(fixest) == close(answers(linear), 1e-6)
+    assert smbf.bf_from_model(linear, "x", test="wald").statistic == close(linear.tstats["x"] ** 2)
+    assert smbf.bf_from_model(fixest, "x", test="wald").statistic == close(fixest.tstat()["x"] ** 2)
+    if kind == "plain":
+        sandbox = IV2SLS(
+            data.y, sm.add_constant(data[["d", "x"]]), sm.add_constant(data[["d", "z", "z2"]])
+        )
+        assert answers(sandbox.fit()) == close(answers(linear), 1e-6)
+
+
+@pytest.mark.parametrize("estimator", ["IVLIML", "IVGMM"])
+def test_relatives_of_two_stage_least_squares(estimator):
+    fit = getattr(lm, estimator).from_formula("y ~ 1 + d + [x ~ z + z2]", panel(200)).fit()
+    assert smbf.bf_from_model(fit, "x").statistic == pytest.approx(fit.tstats["x"] ** 2, rel=0.02)
+
+
+def test_weak_instruments_are_refused():
+    data = panel()
+    for fit in (
+        pf.feols("y ~ d | unit | x ~ w", data),
+        lm.IV2SLS.from_formula("y ~ 1 + [x ~ w]", data).fit(),
+    ):
+        with pytest.raises(ValueError, match="first-stage F"):
+            smbf.bf_from_model(fit, "x")
+
+
+@pytest.mark.parametrize("kind", ["plain", "clustered"])
+def test_poisson(kind):
+    data = panel()
+    ours, fixest, _ = errors(data)[kind]
+    dummies = smf.glm("count ~ x + d + C(unit)", data, family=sm.families.Poisson()).fit(**ours)
+    absorbed = pf.fepois("count ~ x + d | unit", data, vcov=fixest, iwls_tol=1e-13)
+    assert answers(absorbed) == close(
+        answers(dummies, test="wald" if kind == "plain" else "auto"), 1e-4
+    )
+
+
+def test_overdispersed_poisson_is_discounted():
+    data = panel().eval("count = 9 * count")
+    dummies = smf.glm("count ~ x + C(unit)", data, family=sm.families.Poisson()).fit(scale="X2")
+    result = smbf.bf_from_model(
+        pf.fepois("count ~ x | unit", data, vcov="iid", iwls_tol=1e-13), "x"
+    )
+    assert [result.statistic, result.n] == close(
+        [dummies.tvalues["x"] ** 2, data["count"].sum() / dummies.scale], 1e-4
+    )
+
+
+def test_terms_means_and_orders():
+    data = panel()
+    dummies, absorbed = (
+        smf.ols("y ~ kind + x + C(unit)", data).fit(),
+        pf.feols("y ~ kind + x | unit", data, vcov="iid"),
+    )
+    assert smbf.bf_table(absorbed).log_bf10.to_dict() == close(
+        smbf.bf_table(dummies).log_bf10.drop("C(unit)").to_dict()
+    )
+    assert smbf.bf_pairwise(absorbed, "kind").log_bf10.tolist() == close(
+        smbf.bf_pairwise(dummies, "kind").log_bf10.tolist()
+    )
+    ours, theirs = (smbf.bf_hypotheses(fit, "x > kind[T.b] > 0") for fit in (absorbed, dummies))
+    assert ours.log_bf_complement.item() == close(theirs.log_bf_complement.item(), 1e-4)
+
+
+def test_one_treated_cluster_and_lean_fits_are_refused():
+    data = panel(7)
+    with pytest.raises(ValueError, match="cluster"):
+        smbf.bf_from_model(pf.feols("y ~ d | unit + year", data, vcov={"CRV1": "unit"}), "d")
+    with pytest.raises(ValueError, match="lean=False"):
+        smbf.bf_from_model(pf.feols("y ~ d | unit", data, lean=True), "d")
+
+
+def test_libraries_side_by_side():
+    data = panel()
+    fits = [
+        smf.ols("y ~ x + d", data).fit(),
+        pf.feols("y ~ x + d | unit", data, vcov={"CRV1": "unit"}),
+        lm.PanelOLS.from_formula("y ~ x + d + EntityEffects", data.set_index(["unit", "year"])).fit(
+            cov_type="clustered", cluster_entity=True
+        ),
+    ]
+    latex = smbf.bf_summary_col(fits, caption="Wages & 5% more").as_latex()
+    assert r"\toprule" in latex
+    assert r"Wages \& 5\% more" in latex
+    assert latex.count(f"{fits[1].coef()['x']:.4f}") == 2
+
+
+def test_pyfixests_own_table():
+    fit = pf.feols("y ~ x + d | unit", panel(), vcov={"CRV1": "unit"})
+    expected = smbf.bf_table(fit, by="coef").log_bf10.tolist()
+    assert fit.tidy().bf.add(result=fit).log_bf10.tolist() == close(expected)
+    plain = fit.tidy().bf.add(df=23, n=24)
+    assert plain.log_bf10.tolist() == close(
+        smbf.bf_from_t(fit.tstat().to_numpy(), 23, 24).log_bf10.tolist()
+    )
+    with pytest.raises(ValueError, match="p-value"):
+        fit.tidy().bf.add(df=130, n=137)
