@@ -1,0 +1,97 @@
+"""A line whose heading says that it is no category is never counted in silence."""
+
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import stats
+
+import sm_bayesfactor as smbf
+from tests.support import close, csv, table_default
+
+CLEAN = [[30, 10], [20, 20], [10, 30]]
+
+
+def expected(table):
+    return table_default(stats.chi2_contingency(table, correction=False).statistic, table)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "year,yes,no|2020,30,10|2015,20,20|2010,10,30",
+        "g,year,yes,no|A,2020,30,10|B,2015,20,20|C,2010,10,30",
+        "g,yes,no|A,30,10|B,20,20|A+B total,50,30|C,10,30",
+    ],
+)
+def test_read_as_the_clean_table_or_refused_by_name(text):
+    try:
+        found = csv(text).bf.chi2().log_bf10
+    except ValueError as error:
+        assert "year" in str(error) or "A+B total" in str(error)  # noqa: PT017
+    else:
+        assert found == close(expected(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("g,cured,N|A,30,40|B,20,40|C,10,40", "bf_from_proportions"),
+        ("g,visitors,conversions|A,1000,50|B,1000,80", "bf_from_proportions"),
+        ("g,yes,no,%|A,30,10,75|B,20,20,50|C,10,30,25", "%"),
+        ("g,yes,no,pct|A,30,10,75|B,20,20,50|C,10,30,25", "pct"),
+        ("g,yes,no,Cure rate|A,30,10,75|B,20,20,50|C,10,30,25", "rate"),
+        ("g,a,b,c|A,<5,10,7|B,<10,20,30", "<5"),
+        ("arm,won,n|A,1,12|A,0,3|B,1,4|B,0,11", "counts="),
+        ("g,yes,no|A,525012.5,10|B,20,20", r"525012\.5"),
+    ],
+)
+def test_refused(text, message):
+    with pytest.raises(ValueError, match=message):
+        csv(text).bf.chi2()
+
+
+def test_forgotten_counts():
+    with pytest.raises(ValueError, match="counts="):
+        csv("arm,won,n|A,1,12|A,0,3|B,1,4|B,0,11").bf.chi2("arm", "won")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g,yes,no|A,60,40|B,45,55",
+        "g,AA,Aa,aa|case,30,50,20|control,45,40,15",
+        "test,+,−|+,30,10|−,12,40",
+        "g,Y,N|A,10,30|B,12,20",
+        "g,first year,second year|A,10,30|B,12,20",
+    ],
+)
+def test_clean_tables_pass(text):
+    assert csv(text).bf.chi2().log_bf10 == close(expected(csv(text, index_col=0).to_numpy()))
+
+
+def test_saved_margins_polars_and_overall():
+    assert csv(
+        "dose,0,1,All|1,30,10,40|2,20,20,40|3,10,30,40|All,60,60,120"
+    ).bf.chi2().log_bf10 == close(expected(CLEAN))
+    frame = pl.DataFrame({"g": list("ABC"), "yes": [30, 20, 10], "no": [10, 20, 30]})
+    assert smbf.bf_from_crosstab(frame).log_bf10 == close(expected(CLEAN))
+    counts = pd.Series({"a": 30, "b": 12, "Overall": 42})
+    assert counts.bf.chi2().log_bf10 == close(counts[:2].bf.chi2().log_bf10)
+
+
+def test_a_missing_label_is_no_category():
+    with pytest.raises(ValueError, match="missing"):
+        pd.Series(["a", "b", None, "a"]).value_counts(dropna=False).bf.chi2()
+
+
+@pytest.mark.parametrize("odd", ["no", "No.", "-", "NR"])
+def test_stray_spellings(odd):
+    data = pd.DataFrame({"a": ["Yes", "No"] * 20 + [odd], "b": list("xyz" * 14)[:41]})
+    with pytest.raises(ValueError, match=odd):
+        data.bf.chi2("a", "b")
+
+
+@pytest.mark.parametrize("levels", [["AA", "Aa", "aa"], ["+", "-", "+"], ["+", "−", "+"]])
+def test_labels_that_only_look_stray(levels):
+    data = pd.DataFrame({"a": levels * 20, "b": list("xxyxy") * 12})
+    assert data.bf.chi2("a", "b").log_bf10 == close(expected(pd.crosstab(data.a, data.b)))
