@@ -4,9 +4,12 @@ import argparse
 
 from tests.benchmarks.accuracy import accuracy
 from tests.benchmarks.cluster import cluster
-from tests.benchmarks.speed import groups, imports, models, priors, tables
+from tests.benchmarks.fits import models, refits, subsets
+from tests.benchmarks.speed import designs, effects, groups, imports, priors, tables
+from tests.benchmarks.validity import validity
 
-ALL = {run.__name__: run for run in (accuracy, priors, tables, imports, models, groups, cluster)}
+SPEED = (priors, effects, tables, imports, models, refits, designs, subsets, groups, cluster)
+ALL = {run.__name__: run for run in (accuracy, validity, *SPEED)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,18 +1,33 @@
 """Timing, memory and one line of output."""
 
+import shutil
+import statistics
+import subprocess
 import time
 import tracemalloc
 
 
-def best_times(*calls, repeats=5):
-    """The best time of each call. They take turns, so that a busy machine slows all alike."""
-    best = [float("inf")] * len(calls)
+def median_times(*calls, repeats=7):
+    """The median time of each call. They take turns, so that a busy machine slows all alike."""
+    times = [[] for _ in calls]
     for _ in range(repeats):
-        for position, call in enumerate(calls):
+        for own, call in zip(times, calls, strict=True):
             start = time.perf_counter()
             call()
-            best[position] = min(best[position], time.perf_counter() - start)
-    return best
+            own.append(time.perf_counter() - start)
+    return [statistics.median(own) for own in times]
+
+
+def seconds_in_r(code, package):
+    """The number that the code prints last, or None without R and that package."""
+    if shutil.which("Rscript"):
+        run = subprocess.run(
+            ["Rscript", "-e", f"library({package})\n{code}"], capture_output=True, text=True
+        )
+        if run.returncode == 0:
+            return float(run.stdout.split()[-1])
+    print(f"Skipped: this needs R with {package}.")
+    return None
 
 
 def peak_megabytes(call):

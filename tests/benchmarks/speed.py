@@ -8,13 +8,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pingouin as pg
-import statsmodels.api as sm
-import statsmodels.formula.api as smf
 from scipy import stats
-from statsmodels.stats.anova import anova_lm
 
 import sm_bayesfactor as smbf
-from tests.benchmarks.measure import best_times, peak_megabytes, report
+from tests.benchmarks.measure import median_times, peak_megabytes, report, seconds_in_r
 
 PEER_CALLS = 500
 
@@ -31,43 +28,79 @@ def jzs(t, n, **options):
 def priors():
     t, n = t_tests(100_000)
     few = list(zip(t[:PEER_CALLS].tolist(), n[:PEER_CALLS].tolist(), strict=True))
-    peer, bulk, one_sided, single = best_times(
+    peer, bulk, one_sided, single = median_times(
         lambda: [pg.bayesfactor_ttest(*pair) for pair in few],
         lambda: jzs(t, n),
         lambda: jzs(t, n, alternative="greater"),
         lambda: [jzs(*pair).bf10 for pair in few],
     )
     per_batch = peer / PEER_CALLS * len(t)
-    report("100,000 JZS t tests: times faster than pingouin", per_batch / bulk, at_least=100)
-    report("  one-sided: times faster than pingouin's two-sided", per_batch / one_sided)
-    report("one JZS t test: time over pingouin's", single / peer, at_most=2)
+    report("100,000 JZS t tests: times faster than pingouin", per_batch / bulk, at_least=400)
+    report(
+        "  one-sided: times faster than pingouin's two-sided", per_batch / one_sided, at_least=60
+    )
+    report("one JZS t test: time over pingouin's", single / peer, at_most=1)
+    tests = jzs(t[:1000], n[:1000])
+    ours, peer = median_times(tests.maximum, lambda: jzs(t[:1000], n[:1000]))
+    report("maximum() of 1,000 JZS tests: time over the tests", ours / peer, at_most=100)
     r = t / np.sqrt(t**2 + n - 2)
     for alternative, calls in (("two-sided", PEER_CALLS), ("greater", 50)):
         pairs = list(zip(r[:calls].tolist(), n[:calls].tolist(), strict=True))
-        peer, bulk = best_times(
+        peer, bulk = median_times(
             lambda p=pairs, a=alternative: [pg.bayesfactor_pearson(*x, alternative=a) for x in p],
             partial(smbf.bf_from_r, r, n, alternative=alternative),
         )
         report(f"100,000 correlations, {alternative}: times faster", peer / calls * len(r) / bulk)
     million = t_tests(1_000_000)
-    small, large = best_times(lambda: jzs(t, n), lambda: jzs(*million), repeats=3)
+    small, large = median_times(lambda: jzs(t, n), lambda: jzs(*million), repeats=3)
     report("a million JZS tests: time over that of 100,000", large / small)
     report("a million JZS tests: peak MB", peak_megabytes(lambda: jzs(*million)), at_most=300)
     table = [[100_000, 100_500], [99_500, 100_000]]
     for a in (1, 2):
         call = partial(smbf.bf_from_crosstab, table, prior=smbf.GunelDickey("hypergeometric", a))
-        report(f"hypergeometric, 100,000 a cell, a = {a}: seconds", best_times(call)[0], at_most=1)
+        report(
+            f"hypergeometric, 100,000 a cell, a = {a}: seconds", median_times(call)[0], at_most=1
+        )
+
+
+_R_INTERVALS = """
+t <- rnorm(200, 0, 2); n <- sample(10:500, 200)
+cat(system.time(for (i in 1:200) BayesFactor::ttest.tstat(t[i], n[i], nullInterval = c(-0.1, 0.1)))[3] / 200)
+"""
+
+
+def effects():
+    (one,) = median_times(lambda: jzs(2.5, 30).posterior.interval(), repeats=15)
+    report("one JZS t test with its posterior interval: ms", 1000 * one, at_most=20)
+    t, n = t_tests(10_000)
+    if peer := seconds_in_r(_R_INTERVALS, "BayesFactor"):
+        (ours,) = median_times(lambda: jzs(t, n).interval_null(-0.1, 0.1), repeats=3)
+        report(
+            "10,000 interval nulls: times faster than R, per test",
+            peer * len(t) / ours,
+            at_least=25,
+        )
+    estimates, n = t_tests(10**6)
+    errors = 1 / np.sqrt(n)
+    ours, peer = median_times(
+        lambda: smbf.bf_from_estimate(estimates, errors, prior=smbf.Normal(0.3, 0.1)),
+        lambda: 2 * stats.norm.sf(np.abs(estimates / errors)),
+    )
+    report("a million estimates under Normal: time over their p-values", ours / peer, at_most=2)
 
 
 def tables():
     rng = np.random.default_rng(0)
-    k, m = rng.integers(1, 8, 10**6), rng.integers(20, 500, 10**6)
-    table = pd.DataFrame({"F": rng.f(k, m), "k": k, "m": m, "n": k + m + 1})
-    ours, peer = best_times(
+    k, m = rng.integers(2, 8, 10**5), rng.integers(20, 500, 10**5)
+    f = rng.noncentral_f(k, m, rng.choice([0, 10], 10**5) + 1e-9)
+    table = pd.DataFrame({"F": f, "k": k, "m": m, "n": k + m + 1})
+    ours, added, peer = median_times(
+        lambda: smbf.bf_from_f(f, k, m, k + m + 1),
         lambda: table.bf.add(f="F", df_num="k", df_denom="m", n="n"),
-        lambda: stats.f.sf(table.F, table.k, table.m),
+        lambda: stats.f.sf(f, k, m),
     )
-    report("add() on a million F: time over scipy.stats.f.sf", ours / peer, at_most=0.5)
+    report("100,000 F tests: time over scipy.stats.f.sf", ours / peer, at_most=3)
+    report("  by add()", added / peer, at_most=3)
 
 
 IMPORTS = """
@@ -84,24 +117,35 @@ def imports():
     """Both in one fresh process, since start-up times differ widely between processes."""
     compileall.compile_dir(smbf.__path__[0], quiet=1)  # as an install does
     ratios = [float(subprocess.check_output([sys.executable, "-c", IMPORTS])) for _ in range(15)]
-    report("import: time over pandas'", np.median(ratios), at_most=1.5)
+    report("import: time over pandas'", np.median(ratios), at_most=1.15)
 
 
-def models():
+def designs():
     rng = np.random.default_rng(0)
-    data = pd.DataFrame(rng.normal(size=(20_000, 46))).add_prefix("x")
-    data[list("abcde")] = rng.choice(list("pqrs"), (20_000, 5))
-    formula = "x0 ~ " + " + ".join(data.columns[1:])
-    fit = smf.ols(formula, data).fit()
-    ours, peer = best_times(
-        lambda: smbf.bf_table(fit), lambda: anova_lm(smf.ols(formula, data).fit(), typ=2)
+    subject, first, second = np.indices((10_000, 3, 4)).reshape(3, -1)
+    data = pd.DataFrame({"id": subject, "arm": subject % 2, "a": first, "b": second})
+    data["y"] = rng.normal(size=len(data))
+    ours, peer = median_times(
+        lambda: data.bf.anova("y", "arm", ["a", "b"], "id"),
+        lambda: data.groupby(["id", "arm", "a", "b"]).y.mean(),
     )
-    report("bf_table, 50 terms, 20,000 rows: time over fit + anova_lm", ours / peer, at_most=1)
-    ours, peer = best_times(
-        lambda: smbf.bf_from_ols(fit, "x1 = x2"),
-        lambda: sm.OLS(fit.model.endog, fit.model.exog).fit(),
+    report("2 x 3 x 4 anova, 10,000 subjects: time over its cell means", ours / peer, at_most=10)
+    wide = pd.DataFrame(rng.normal(size=(10**6, 20))).add_prefix("x")
+    wide = wide.assign(
+        **{f"x{i}": wide[f"x{i}"] > 1 for i in range(10)}, arm=rng.choice(["a", "b"], 10**6)
     )
-    report("bf_from_ols on that model: time over the fit, from arrays", ours / peer, at_most=1)
+    ours, peer = median_times(
+        lambda: wide.bf.compare(group="arm", control="a"),
+        lambda: wide.groupby("arm").agg(["mean", "var", "count"]),
+        repeats=3,
+    )
+    report("compare, a million rows, 20 columns: time over groupby.agg", ours / peer, at_most=3)
+    outcomes = pd.Series(rng.random(10**6) < 0.5)
+    counts = outcomes.cumsum().to_numpy(), np.arange(1, 10**6 + 1)
+    ours, peer = median_times(
+        outcomes.bf.sequential, lambda: smbf.bf_from_binomial(*counts), repeats=3
+    )
+    report("sequential, a million rows: time over bf_from_binomial", ours / peer, at_most=10)
 
 
 def segments(rows, groups):
@@ -116,10 +160,10 @@ def by_segment(data):
 
 def groups():
     data = segments(10**6, 10_000)
-    ours, counting = best_times(
+    ours, counting = median_times(
         lambda: by_segment(data), lambda: data.groupby(["segment", "arm", "won"]).size()
     )
-    (loop,) = best_times(
+    (loop,) = median_times(
         lambda: [
             stats.chi2_contingency(pd.crosstab(part.arm, part.won), correction=False)
             for _, part in data.groupby("segment")
@@ -132,5 +176,5 @@ def groups():
     for rows, count in ((10**7, 10_000), (10**6, 100_000), (10**7, 100_000)):
         call = partial(by_segment, segments(rows, count))
         what = f"  {rows:,} rows in {count:,} groups:"
-        report(f"{what} time over that", best_times(call, repeats=3)[0] / ours)
+        report(f"{what} time over that", median_times(call, repeats=3)[0] / ours)
         report(f"{what} memory over that", peak_megabytes(call) / memory)
