@@ -34,7 +34,8 @@ from sm_bayesfactor.core.numerics.quadrature import ConvergenceError
 from sm_bayesfactor.core.priors.fixed import Dirichlet, EffectSize, EmpiricalBayes, GPrior, Moment
 from sm_bayesfactor.core.priors.gunel_dickey import GunelDickey
 from sm_bayesfactor.core.priors.informed import Cauchy, Normal, StudentT, Uniform
-from sm_bayesfactor.core.priors.mixtures import JZS, HyperG, HyperGN
+from sm_bayesfactor.core.priors.jzs import JZS
+from sm_bayesfactor.core.priors.mixtures import HyperG, HyperGN
 from sm_bayesfactor.readers.fits.estimates import Estimates
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.binomial import Beta, BinomialBayesFactor

@@ -230,6 +230,8 @@ class Prior(Batch):
     def _check(self, name: str, floor: float = -np.inf, *, inclusive: bool = False) -> None:
         """Store a parameter as a float or a private array, and refuse values out of range."""
         given = getattr(self, name)
+        if type(given) is float and floor < given and abs(given) <= LARGEST:
+            return
         owner = type(self).__name__
         if hasattr(given, "reindex") or np.asarray(given).dtype.kind not in "iuf":
             raise TypeError(

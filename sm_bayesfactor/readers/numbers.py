@@ -45,6 +45,8 @@ def parse_numbers(values: pd.Series) -> tuple[Floats, Bools]:
 
 def to_floats(values: Any, name: str) -> Floats:
     """A private copy as floats. Text that is not plainly a number is an error."""
+    if type(values) in (int, float):
+        return np.array(values, dtype=float)
     if values is None or isinstance(values, pd.DataFrame | dict | set):
         raise TypeError(
             f"{name} must be a number, an array or a Series; got {type(values).__name__}."

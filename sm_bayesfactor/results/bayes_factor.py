@@ -49,7 +49,9 @@ class BayesFactor:
     __iter__ = None  # a result is not a tuple, and `[]` takes labels
 
     def _labelled(self, values: Any, name: str) -> Values:
-        return labelled(np.broadcast_to(values, self.record.shape), self.record.index, name)
+        if np.shape(values) != self.record.shape:
+            values = np.broadcast_to(values, self.record.shape)
+        return labelled(values, self.record.index, name)
 
     @property
     def statistic(self) -> Test:

@@ -65,7 +65,7 @@ def priors():
 
 _R_INTERVALS = """
 t <- rnorm(200, 0, 2); n <- sample(10:500, 200)
-cat(system.time(for (i in 1:200) BayesFactor::ttest.tstat(t[i], n[i], nullInterval = c(-0.1, 0.1)))[3] / 200)
+cat(system.time(for (i in 1:200) ttest.tstat(t[i], n[i], nullInterval = c(-0.1, 0.1)))[3] / 200)
 """
 
 
@@ -142,10 +142,11 @@ def designs():
     report("compare, a million rows, 20 columns: time over groupby.agg", ours / peer, at_most=3)
     outcomes = pd.Series(rng.random(10**6) < 0.5)
     counts = outcomes.cumsum().to_numpy(), np.arange(1, 10**6 + 1)
-    ours, peer = median_times(
-        outcomes.bf.sequential, lambda: smbf.bf_from_binomial(*counts), repeats=3
-    )
-    report("sequential, a million rows: time over bf_from_binomial", ours / peer, at_most=10)
+    for p in (0.5, 0.499):
+        calls = partial(outcomes.bf.sequential, p), partial(smbf.bf_from_binomial, *counts, p)
+        ours, peer = median_times(*calls, repeats=3)
+        what = f"sequential, a million rows, p = {p}: time over bf_from_binomial"
+        report(what, ours / peer, at_most=10)
 
 
 def segments(rows, groups):

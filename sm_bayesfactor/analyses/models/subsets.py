@@ -19,7 +19,7 @@ from sm_bayesfactor.core.inference.ratio import LikelihoodRatio
 from sm_bayesfactor.core.inference.subsets import Candidates, Models
 from sm_bayesfactor.core.numerics.arrays import Floats, check_choice
 from sm_bayesfactor.core.phrases import listing
-from sm_bayesfactor.core.priors.mixtures import JZS
+from sm_bayesfactor.core.priors.jzs import JZS
 from sm_bayesfactor.readers.columns import as_list
 from sm_bayesfactor.results.subsets import Enumeration, Subsets
 

@@ -13,7 +13,7 @@ from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 _MOST_WORK = 2e9
 
 
-def _indicators(codes: Ints, values: Floats) -> scipy.sparse.csr_array:
+def _indicators(codes: Ints, values: Floats) -> "scipy.sparse.csr_array":
     return scipy.sparse.csr_array((values, (np.arange(len(codes)), codes)))
 
 

@@ -1,7 +1,7 @@
 """The exact binomial Bayes factor: a point null against a beta prior."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -9,8 +9,9 @@ import scipy
 from sm_bayesfactor.core.base import Notation, Prior, Test
 from sm_bayesfactor.core.densities import Likelihood, Unit
 from sm_bayesfactor.core.hypotheses import Region, Side
-from sm_bayesfactor.core.numerics.arrays import Floats, Labels, Numbers, blanks, floats, refuse
+from sm_bayesfactor.core.numerics.arrays import Floats, Labels, Numbers, floats, refuse
 from sm_bayesfactor.core.numerics.panels import Peak
+from sm_bayesfactor.core.numerics.quadrature import blocks
 from sm_bayesfactor.core.numerics.search import first_integer
 from sm_bayesfactor.core.numerics.special import (
     half_deviance,
@@ -124,11 +125,11 @@ class Binomial(Test):
         if self.side:
             low, high = (0.0, self.value - 1) if self.side > 0 else (self.value + 1, self.n)
             return self.chance_outside(low, high, self.p)
-        limit = self.null_log_pmf() + 1e-7
-        mode = np.floor((self.n + 1) * self.p) + blanks(limit)
-        low = first_integer(lambda x: self.at(x).null_log_pmf() > limit, 0, mode)
-        high = first_integer(lambda x: self.at(x).null_log_pmf() <= limit, mode, self.n)
-        return self.chance_outside(low, high - 1, self.p)
+        flat = self.flattened(self.shape)
+        found = np.full(flat.shape, np.nan)
+        for rows in blocks(np.flatnonzero(~np.isnan(flat.blanks())), 1):
+            found[rows] = _two_sided_p_value(flat.selected(rows))
+        return found.reshape(self.shape)
 
     def beta_moments(self, a: Numbers, b: Numbers) -> tuple[Floats, Floats]:
         """The mean and variance of the probability of success under H1."""
@@ -140,3 +141,30 @@ class Binomial(Test):
         mean = a / total + edge
         variance = (mean * (1 - mean) + total * edge * (self.p - mean)) / (total + 1)
         return floats(mean), np.maximum(variance, 0)
+
+
+def _two_sided_p_value(test: Binomial) -> Floats:
+    """The tail of the outcome itself, and the opposite one from where it is as unlikely."""
+    above = test.value > test.n * test.p
+    x, p = np.where(above, test.n - test.value, test.value), np.where(above, 1 - test.p, test.p)
+    n = test.n
+    own = scipy.special.betainc(n - x, x + 1, np.where(above, test.p, 1 - test.p))
+    own = np.where(n == 0, 1, own)
+    if np.all(p == 0.5):
+        return floats(np.minimum(2 * own, 1))
+    lower = test.changed(value=x, p=p)
+    limit = lower.null_log_pmf() + 1e-7
+    # The mirror image, moved for the skew, is nearly always within two of the right count.
+    mean = n * p
+    skew = (1 - 2 * p) * ((mean - x) ** 2 / (3 * mean * (1 - p)) - 1)
+    guess = np.clip(np.round(2 * mean - x + skew), np.ceil(mean) + 1, n + 2)
+
+    def first_unlikely(rows: Any, low: Floats, high: Floats) -> Floats:
+        tests, most = lower.selected(rows), limit[rows]
+        return first_integer(lambda k: tests.at(k).null_log_pmf() <= most, low, high)
+
+    start = first_unlikely(slice(None), guess - 1, np.minimum(guess + 1, n))
+    missed = np.flatnonzero((start <= guess - 1) | (start > np.minimum(guess + 1, n)))
+    start[missed] = first_unlikely(missed, np.ceil(mean[missed]), n[missed])
+    other = np.where(start > n, 0, scipy.special.betainc(start, n - start + 1, p))
+    return floats(np.where(start <= x + 1, 1, np.minimum(own + other, 1)))

@@ -35,9 +35,9 @@ def has_labels(index: Labels, wanted: Labels) -> bool:
 
 def refuse(bad: Any, values: Any, message: str, labels: Labels = None) -> None:
     """Raise a ValueError that shows the first value for which `bad` holds, and its row."""
-    bad = np.asarray(bad)
-    if not bad.any():
+    if not np.count_nonzero(bad):
         return
+    bad = np.asarray(bad)
     first = int(bad.argmax())
     value = np.broadcast_to(values, bad.shape).flat[first]
     row = first if labels is None or bad.ndim == 0 else label_at(labels, first)

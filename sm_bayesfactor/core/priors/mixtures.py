@@ -6,17 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sm_bayesfactor.core.base import Dial
-from sm_bayesfactor.core.densities import Bell, Density
 from sm_bayesfactor.core.likelihoods.statistics import Statistic
-from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, check_choice, floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.panels import Peak
 from sm_bayesfactor.core.numerics.quadrature import Pick, log_integral
-from sm_bayesfactor.core.numerics.special import log_beta
 from sm_bayesfactor.core.priors.centred import Centred, log_chi_pdf
 
 _TAIL = 22.0  # how far a tail that falls like exp(-|ln g|) is followed
 _FLANK = 2.4  # in ln g; found by trial, as the shift that lets most rows pass on 32 nodes
-_NAMED_SCALES = {"medium": 2**0.5 / 2, "wide": 1.0, "ultrawide": 2**0.5}
 
 
 class Mixture(Centred):
@@ -65,62 +62,6 @@ class Mixture(Centred):
     def size_peak(self, k: Numbers, n: Floats) -> Peak:
         width = np.sqrt(self.mode(n) / n)
         return np.sqrt(np.maximum(k - 1, 0) / 2) * width, width
-
-
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class JZS(Mixture):
-    """The Jeffreys-Zellner-Siow prior: a Cauchy distribution on the standardised effect.
-
-    g is inverse gamma with shape 1/2 and scale n r^2 / 2. This is the prior of the t tests in
-    JASP, R BayesFactor and pingouin.
-
-    Parameters
-    ----------
-    r : float, array or {"medium", "wide", "ultrawide"}, default "medium"
-        The Cauchy scale. Half of the prior's mass lies on effects smaller than `r`. The names
-        stand for sqrt(2) / 2, 1 and sqrt(2).
-
-    Examples
-    --------
-    >>> round(smbf.bf_from_t(3.5, 19, n=20, prior=smbf.JZS()).bf10, 2)
-    17.18
-    """
-
-    r: Numbers
-
-    dial = Dial("r", "Cauchy scale of the standardised effect", (0.005, 1.7), log_axis=False)
-    per_row = ("r",)
-
-    def __init__(self, r: Numbers | str = "medium") -> None:
-        if isinstance(r, str):
-            check_choice("JZS's r, if it is not a number,", r, _NAMED_SCALES)
-            r = _NAMED_SCALES[r]
-        object.__setattr__(self, "r", r)
-        self.__post_init__()
-
-    def __post_init__(self) -> None:
-        self._check("r", 0)
-
-    def log_size_pdf(self, size: Floats, k: Numbers, n: Floats) -> Floats:
-        ratio = np.maximum(size / self.r, 1e-150)
-        kernel = (k - 1) * np.log(ratio) - (k + 1) / 2 * np.log1p(ratio**2)
-        return floats(kernel + np.log(2 / self.r) - log_beta(k / 2, 0.5))
-
-    def density(self, test: Statistic) -> Density:
-        return Bell(0.0, self.r, 1.0) if test.is_signed else super().density(test)
-
-    def log_density(self, log_g: Floats, g: Floats, n: Floats) -> Floats:
-        rate = self.mode(n) / 2
-        return floats(np.log(rate / np.pi) / 2 - 0.5 * log_g - rate / g)
-
-    def mode(self, n: Floats) -> Numbers:
-        return n * self.r**2
-
-    def _lower_limit(self, lowest_peak: Floats, k: Numbers) -> Floats:
-        return lowest_peak - 3.8  # the density falls like exp(-1 / g)
-
-    def landmarks(self, test: Statistic) -> dict[str, float]:
-        return dict(_NAMED_SCALES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

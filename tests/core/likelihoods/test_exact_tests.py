@@ -128,3 +128,12 @@ def test_the_bound_for_z_and_for_weak_p_values():
     assert smbf.bf_bound(1e-300).log_bf10 == close((z * z - 1) / 2 - np.log(z))
     for degrees in ({}, {"df_num": 3, "df_denom": 20}):
         assert list(smbf.bf_bound([1, 0.6, np.nan], **degrees).log_bf10) == close([0, 0, np.nan])
+
+
+@pytest.mark.parametrize("p", [0.5, 0.3, 0.002, 1 / 3, 0.95])
+def test_two_sided_binomial_p_values_are_scipys(p):
+    cases = [(x, n) for n in (1, 2, 9, 20) for x in range(n + 1)]
+    cases += [(round(3000 * p * share), 3000) for share in (0, 0.5, 0.9, 0.99, 1, 1.01, 1.05)]
+    expected = [stats.binomtest(x, n, p).pvalue for x, n in cases]
+    found = smbf.bf_from_binomial(*np.transpose(cases), p).to_frame().p_value
+    assert found.tolist() == pytest.approx(expected, rel=1e-9, abs=1e-200)
