@@ -42,9 +42,10 @@ def test_everything_public_has_an_example_and_a_place_in_the_reference(name):
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, sm_bayesfactor; print(*sys.modules)"
+    code = "import sys; from sm_bayesfactor import *; bf_table; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     heavy = {"statsmodels", "patsy", "matplotlib", "dask", "scipy.special", "scipy.stats"}
+    heavy |= {"scipy.sparse", "pyfixest", "linearmodels", "lifelines"}
     assert not heavy & set(loaded.stdout.split())

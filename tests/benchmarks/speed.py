@@ -110,14 +110,18 @@ import pandas
 peer = perf_counter()
 import sm_bayesfactor
 print((perf_counter() - start) / (peer - start))
+sm_bayesfactor.bf_from_t
+print((perf_counter() - start) / (peer - start))
 """
 
 
 def imports():
     """Both in one fresh process, since start-up times differ widely between processes."""
     compileall.compile_dir(smbf.__path__[0], quiet=1)  # as an install does
-    ratios = [float(subprocess.check_output([sys.executable, "-c", IMPORTS])) for _ in range(15)]
-    report("import: time over pandas'", np.median(ratios), at_most=1.15)
+    runs = [subprocess.check_output([sys.executable, "-c", IMPORTS]).split() for _ in range(15)]
+    imported, loaded = np.median(np.array(runs, dtype=float), axis=0)
+    report("import: time over pandas'", imported, at_most=1.15)
+    report("  with the first use, which loads the rest", loaded)
 
 
 def designs():

@@ -111,9 +111,12 @@ class Binomial(Test):
         return np.where(after < -30, mills_after - mills_before, two_sided + after - before)
 
     def null_log_pmf(self) -> Floats:
-        x, n = self.value, self.n
-        excess = log_factorial_excess(n) - log_factorial_excess(x) - log_factorial_excess(n - x)
-        return excess - self._log_likelihood_ratio()
+        return log_factorial_excess(self.n) + self.null_log_kernel()
+
+    def null_log_kernel(self) -> Floats:
+        """The part of `null_log_pmf` that depends on the successes."""
+        excess = log_factorial_excess(self.value) + log_factorial_excess(self.n - self.value)
+        return -excess - self._log_likelihood_ratio()
 
     def chance_outside(self, low: Numbers, high: Numbers, p: Numbers) -> Floats:
         """The chance of fewer than `low` or more than `high` successes, at a true probability."""
@@ -153,7 +156,7 @@ def _two_sided_p_value(test: Binomial) -> Floats:
     if np.all(p == 0.5):
         return floats(np.minimum(2 * own, 1))
     lower = test.changed(value=x, p=p)
-    limit = lower.null_log_pmf() + 1e-7
+    limit = lower.null_log_kernel() + 1e-7
     # The mirror image, moved for the skew, is nearly always within two of the right count.
     mean = n * p
     skew = (1 - 2 * p) * ((mean - x) ** 2 / (3 * mean * (1 - p)) - 1)
@@ -161,7 +164,7 @@ def _two_sided_p_value(test: Binomial) -> Floats:
 
     def first_unlikely(rows: Any, low: Floats, high: Floats) -> Floats:
         tests, most = lower.selected(rows), limit[rows]
-        return first_integer(lambda k: tests.at(k).null_log_pmf() <= most, low, high)
+        return first_integer(lambda k: tests.at(k).null_log_kernel() <= most, low, high)
 
     start = first_unlikely(slice(None), guess - 1, np.minimum(guess + 1, n))
     missed = np.flatnonzero((start <= guess - 1) | (start > np.minimum(guess + 1, n)))
