@@ -12,13 +12,16 @@ import sm_bayesfactor as smbf
 from tests.support import ROOT
 
 EXPECTED = {
-    "ab_segments": "really differ",
+    "ab_test": "first reached 10 on day",
     "calculus_of_evidence": "K = 2.5328",
     "consistency": "EmpiricalBayes",
+    "event_study": "Pre-trends (BF10)",
     "logistic_model": "likelihood-ratio chi2",
+    "mixed_design": "credible interval",
     "planning": "per group",
     "regression_report": "Controls (BF10)",
     "stomach_cancer": "2 ln BF10 = 2.18 at c = 636",
+    "trial": "meta-analysis",
 }
 
 

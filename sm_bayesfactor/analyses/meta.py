@@ -65,9 +65,12 @@ def _product(records: list[Record], names: list[str], prior: Prior) -> Product:
     for record in records:
         reading = record.test.reading(prior.is_standardized(record.test), f"the prior {prior!r}")
         parts.append(record.test.likelihood(reading).flattened(record.shape))
-        parts[0].unit.check_like(parts[-1].unit)
     null = _shared(np.concatenate([np.ravel(part.null) for part in parts]).tolist(), "null value")
-    studies = Product(tuple(parts), parts[0].unit, null)
+    # A fit's coefficient may be the log of the ratio that other studies publish.
+    unit = next((part.unit for part in parts if part.unit.ratio), parts[0].unit)
+    for part in parts:
+        unit.check_like(part.unit)
+    studies = Product(tuple(parts), unit, null)
     estimates, errors = studies.normal_form()
     if (missing := ~np.isfinite(estimates + errors)).any():
         raise ValueError(

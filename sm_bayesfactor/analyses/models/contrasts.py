@@ -185,11 +185,11 @@ def bf_contrast(
             f"{contrast.sum():.3g}. Write fractions such as 1/3 exactly."
         )
     terms = [
-        f"{weight:+.3g} {label}"
+        f"{weight:.3g}*{levels.arms.name}[{label}]"
         for label, weight in zip(levels.arms.labels, contrast, strict=True)
         if weight
     ]
-    name = f"the contrast {' '.join(terms)} of {levels.arms.name}"
+    name = "the contrast " + " + ".join(terms).replace("+ -", "- ")
     effects = _effects(fit, contrast @ levels.weights, size / 2, "the contrast")
     return BayesFactor(
         single_effects(

@@ -165,7 +165,7 @@ def single_effects(
     size = COHEN_F if np.any(tested.df_denom < np.inf) else COHEN_W
     n, counted = tested.n, None
     if effects.n is not None:
-        n, size, counted = effects.n, COHEN_D, "the observations that the contrast rests on"
+        n, size, counted = effects.n, COHEN_D, "effective observations of the contrast"
     test = signed(root, tested.df_denom, n, side=side, size=size, own=own)
     reasons = tested.reasons
     if has_direction(prior) and not prior.is_standardized(test):

@@ -252,7 +252,7 @@ def correlation_kind(table: pd.DataFrame, read: Inputs) -> Inputs:
     if kinds is None or not np.isin(kinds, ("pearson", "spearman", "kendall")).all():
         raise ValueError(
             "The table must show its method, and that must be pearson, spearman or kendall. To "
-            "take a column as Pearson's r, say add(r='r', n='n')."
+            "take a column as Pearson's r, say table[['r', 'n']].bf.add(r='r', n='n')."
         )
     covariates = floats(0)
     if has_column(table, "covar"):
