@@ -80,6 +80,14 @@ class DataFrameAccessor:
         c, prior, method, margins
             As in `bf_from_crosstab`.
 
+        Returns
+        -------
+        BayesFactor
+
+        References
+        ----------
+        Johnson (2005), Bayes factors based on test statistics.
+
         Examples
         --------
         >>> long = pd.DataFrame({"arm": list("AABB"), "won": [1, 0, 1, 0], "n": [12, 3, 4, 11]})
@@ -125,6 +133,15 @@ class DataFrameAccessor:
         By default the columns are those that hold labels, booleans, or at most ten whole numbers.
         The pairs of any other column get NaN and a `reason`.
 
+        Returns
+        -------
+        DataFrame
+            A row for each pair, with the columns of `BayesFactor.to_frame` and `cramers_v`.
+
+        References
+        ----------
+        Johnson (2005), Bayes factors based on test statistics.
+
         Examples
         --------
         >>> data = sm.datasets.anes96.load_pandas().data
@@ -145,6 +162,14 @@ class DataFrameAccessor:
         """The evidence for change in a 2 x 2 table of paired outcomes, by the exact binomial.
 
         "greater" says that the upper right cell is likelier than the lower left one.
+
+        Returns
+        -------
+        BinomialBayesFactor
+
+        References
+        ----------
+        McNemar (1947), Note on the sampling error of the difference between correlated proportions.
 
         Examples
         --------
@@ -188,6 +213,14 @@ class DataFrameAccessor:
             Student's statistic in place of Welch's. With ``JZS()`` this gives JASP's result.
         alternative : {"two-sided", "greater", "less"}
         prior : Prior, default GPrior(1)
+
+        Returns
+        -------
+        BayesFactor
+
+        References
+        ----------
+        Rouder and others (2009), Bayesian t tests for accepting and rejecting the null hypothesis.
 
         Examples
         --------
@@ -606,6 +639,10 @@ class DataFrameAccessor:
     ) -> "Axes":
         """Draw `sequential` over the bands of evidence.
 
+        Returns
+        -------
+        matplotlib.axes.Axes
+
         Examples
         --------
         >>> data = sm.datasets.spector.load_pandas().data
@@ -657,6 +694,17 @@ class DataFrameAccessor:
             As in `bf_from_r`.
         scale, interval
             As in `BayesFactor.to_frame`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each pair, with the columns of `BayesFactor.to_frame`.
+
+        References
+        ----------
+        Ly, Verhagen and Wagenmakers (2016), Harold Jeffreys's default Bayes factor hypothesis
+        tests.
+        van Doorn and others (2018), Bayesian inference for Kendall's rank correlation coefficient.
 
         Examples
         --------
@@ -729,6 +777,15 @@ class DataFrameAccessor:
             two_log_bf10, bf_n_obs, bf_test and, for the posterior with its 95% interval,
             bf_effect, bf_median, bf_lower and bf_upper.
 
+        Returns
+        -------
+        DataFrame
+            The table, followed by `columns`.
+
+        References
+        ----------
+        Johnson (2005), Bayes factors based on test statistics.
+
         Examples
         --------
         >>> studies = pd.DataFrame({"t": [0.4, 3.6], "df": [99, 39], "n": [100, 40]})
@@ -774,6 +831,10 @@ class DataFrameAccessor:
         shade : bool, default True
             In LaTeX, shading needs ``\usepackage[table]{xcolor}``.
 
+        Returns
+        -------
+        pandas.io.formats.style.Styler
+
         Examples
         --------
         >>> table = smbf.bf_from_binomial(60_000, 100_000).to_frame()
@@ -788,6 +849,10 @@ class DataFrameAccessor:
     def plot(self, *, scale: GradingName | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw this table's Bayes factors, one row each, over the bands of evidence.
 
+        Returns
+        -------
+        matplotlib.axes.Axes
+
         Examples
         --------
         >>> ax = smbf.bf_from_z(pd.Series({"x": 1.0, "y": 4.0}), n=100).to_frame().bf.plot()
@@ -798,6 +863,10 @@ class DataFrameAccessor:
 
     def heatmap(self, *, scale: GradingName | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the table of `associations`, of `corr`, or of tests by two keys, as a grid.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
 
         Examples
         --------
@@ -847,6 +916,14 @@ class SeriesAccessor:
             A cell with a label such as "Total" is left out. False says that it is a category, and
             True that the last cell is the total, whatever its label.
 
+        Returns
+        -------
+        BayesFactor
+
+        References
+        ----------
+        Johnson (2005), Bayes factors based on test statistics.
+
         Examples
         --------
         >>> pd.Series([315, 108, 101, 32]).bf.chi2(p=[9, 3, 3, 1]).evidence()
@@ -860,6 +937,14 @@ class SeriesAccessor:
         self, p: float = 0.5, *, prior: Prior = UNIFORM, alternative: Alternative = "two-sided"
     ) -> BinomialBayesFactor:
         """`bf_from_binomial` on booleans or on 0 and 1. Missing values are dropped and counted.
+
+        Returns
+        -------
+        BinomialBayesFactor
+
+        References
+        ----------
+        Rastogi and Verma, Bayes factor: a calculus of evidence.
 
         Examples
         --------
@@ -878,6 +963,15 @@ class SeriesAccessor:
     ) -> pd.DataFrame:
         """`binomial` after each outcome, in the order of the Series.
 
+        Returns
+        -------
+        DataFrame
+            A row for each outcome, with the columns of `BayesFactor.to_frame`.
+
+        References
+        ----------
+        Rastogi and Verma, Bayes factor: a calculus of evidence.
+
         Examples
         --------
         >>> pd.Series([1, 1, 1]).bf.sequential()["bf10"].round(2).tolist()
@@ -895,6 +989,10 @@ class SeriesAccessor:
         ax: "Axes | None" = None,
     ) -> "Axes":
         """Draw `sequential` over the bands of evidence.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
 
         Examples
         --------

@@ -41,6 +41,7 @@ def test_everything_public_has_an_example_and_a_place_in_the_reference(name):
         [] if inspect.isclass(public) and issubclass(public, smbf.Prior) else methods
     )
     assert all(">>>" in item.__doc__ for item in documented)
+    assert all("Returns" in item.__doc__ for item in documented if inspect.isfunction(item))
     assert re.search(rf":: {name}\b", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"))
 
 

@@ -36,6 +36,10 @@ class BayesFactor:
     Values are floats for one test, Series for labelled tests, and otherwise arrays.
     ``result[label]`` takes one test out of many.
 
+    References
+    ----------
+    Johnson (2005), Bayes factors based on test statistics.
+
     Examples
     --------
     >>> result = smbf.bf_from_crosstab([[12, 3], [4, 11]])
@@ -105,6 +109,14 @@ class BayesFactor:
         ----------
         scale : {"kass-raftery", "kass-raftery-bf", "jeffreys", "lee-wagenmakers"}
 
+        Returns
+        -------
+        str, or a grade for each test
+
+        References
+        ----------
+        Kass and Raftery (1995), Bayes factors.
+
         Examples
         --------
         >>> smbf.bf_from_z(0.3, n=500).evidence("lee-wagenmakers")
@@ -120,6 +132,14 @@ class BayesFactor:
 
     def posterior_probability(self, prior_odds: float = 1) -> Values:
         """P(H1 given the data), where `prior_odds` is P(H1) / P(H0) before the data.
+
+        Returns
+        -------
+        float, array or Series
+
+        References
+        ----------
+        Kass and Raftery (1995), Bayes factors.
 
         Examples
         --------
@@ -153,6 +173,10 @@ class BayesFactor:
     def posterior_in(self, *, standardized: bool) -> Any:
         """`posterior` as a standardised effect, or in the estimate's own units.
 
+        Returns
+        -------
+        Posterior
+
         Examples
         --------
         >>> result = smbf.bf_from_means(13.6, 9.8, 32, 17.1, 8, 33)
@@ -165,6 +189,10 @@ class BayesFactor:
         self, *, standardized: bool | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Draw the prior and the posterior of the effect under H1, with its 95% interval.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
 
         Examples
         --------
@@ -267,6 +295,11 @@ class BayesFactor:
     def summary(self, scale: GradingName = "kass-raftery") -> str:
         """The result in words, as `print` and notebooks show it.
 
+        Returns
+        -------
+        Summary
+            It prints as text, and shows as HTML in a notebook.
+
         Examples
         --------
         >>> print(smbf.bf_from_t(2.9, 29, n=30).summary().splitlines()[7])
@@ -291,6 +324,10 @@ class BayesFactor:
     def report(self, scale: GradingName = "kass-raftery") -> Values:
         """One sentence for a paper, with the effect and its interval; for many tests, one each.
 
+        Returns
+        -------
+        str, or a sentence for each test
+
         Examples
         --------
         >>> smbf.bf_from_t(2.9, 29, n=30).report()[:85]
@@ -311,6 +348,16 @@ class BayesFactor:
         scale : str
             The scale of evidence, as in `evidence`.
 
+        Returns
+        -------
+        DataFrame
+            The prior's parameter, `bf10`, `log_bf10`, `two_log_bf10` and `evidence`.
+
+        References
+        ----------
+        Johnson (2005), A note on the consistency and interpretation of Bayes factors based on test
+        statistics.
+
         Examples
         --------
         >>> smbf.bf_from_chi2(12.65, 6, n=707).sensitivity([10, 636])[["c", "evidence"]]
@@ -327,6 +374,16 @@ class BayesFactor:
     def regions(self, scale: GradingName = "kass-raftery") -> pd.DataFrame:
         """The ranges of the prior's scale over which the grade stays the same.
 
+        Returns
+        -------
+        DataFrame
+            The `lower` and `upper` end of each region, and its `evidence`.
+
+        References
+        ----------
+        Johnson (2005), A note on the consistency and interpretation of Bayes factors based on test
+        statistics.
+
         Examples
         --------
         >>> smbf.bf_from_chi2(12.65, 6, n=707).regions().round(1).head(2)
@@ -340,6 +397,16 @@ class BayesFactor:
         """The result at the scale that favours H1 most. It is a bound within that family.
 
         Where the curve has no peak, the scale is the limit that it rises toward, such as 0.
+
+        Returns
+        -------
+        BayesFactor
+            An upper bound within this family of priors. Its `prior` is the best one.
+
+        References
+        ----------
+        Johnson (2005), A note on the consistency and interpretation of Bayes factors based on test
+        statistics.
 
         Examples
         --------
@@ -359,6 +426,15 @@ class BayesFactor:
         ax: "Axes | None" = None,
     ) -> "Axes":
         """Draw `sensitivity` over the bands of evidence, for up to ten tests.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        References
+        ----------
+        Johnson (2005), A note on the consistency and interpretation of Bayes factors based on test
+        statistics.
 
         Examples
         --------
@@ -382,6 +458,15 @@ class BayesFactor:
         BF10 >= `threshold`, and `favors_h0` that of BF01 >= `threshold`; a pair such as
         (1/6, 10) gives each its own value of BF10. `as_extreme` is
         P(BF10 >= observed) under H0, and P(BF10 <= observed) under H1.
+
+        Returns
+        -------
+        DataFrame
+            For H0 and for H1: `favors_h1`, `favors_h0`, `inconclusive` and `as_extreme`.
+
+        References
+        ----------
+        Rastogi and Verma, Bayes factor: a calculus of evidence.
 
         Examples
         --------

@@ -32,6 +32,10 @@ class Beta(Distribution, BetaPrior):
     a, b : float or array, default 1
         Both above 0. The default is uniform.
 
+    References
+    ----------
+    Rastogi and Verma, Bayes factor: a calculus of evidence.
+
     Examples
     --------
     >>> round(smbf.bf_from_binomial(15, 25, prior=smbf.Beta(1, 1)).bf01, 4)
@@ -72,6 +76,10 @@ class Beta(Distribution, BetaPrior):
 class BinomialBayesFactor(BayesFactor):
     """The `BayesFactor` of a binomial test.
 
+    References
+    ----------
+    Rastogi and Verma, Bayes factor: a calculus of evidence.
+
     Examples
     --------
     >>> smbf.bf_from_binomial(15, 25).posterior
@@ -89,6 +97,16 @@ class BinomialBayesFactor(BayesFactor):
 
         The marginal likelihood of the observed count, and the mean, variance and coefficient of
         variation of the probability of success (``p_``) and of the count (``count_``).
+
+        Returns
+        -------
+        DataFrame
+            For H0 and for H1: the marginal likelihood and its log, and the mean, variance and
+            coefficient of variation of the probability and of the count.
+
+        References
+        ----------
+        Rastogi and Verma, Bayes factor: a calculus of evidence.
 
         Examples
         --------

@@ -23,6 +23,10 @@ _MODELS = ["fixed, no effect", "fixed effect", "random, no effect", "random effe
 class MetaBayesFactor(BayesFactor):
     """The `BayesFactor` of a meta-analysis, for a common effect. Get it from `bf_meta`.
 
+    References
+    ----------
+    Gronau and others (2017), A Bayesian model-averaged meta-analysis of the power pose effect.
+
     Examples
     --------
     >>> studies = smbf.bf_from_t([2.39, 2.42, 2.43], [149, 96, 98], [150, 97, 99], prior=smbf.JZS())
@@ -53,6 +57,10 @@ class MetaBayesFactor(BayesFactor):
             `log_marginal_likelihood`, `bf10` and `log_bf10` against the first model, and
             `prior_probability` and `posterior_probability`.
 
+        References
+        ----------
+        Gronau and others (2017), A Bayesian model-averaged meta-analysis of the power pose effect.
+
         Examples
         --------
         >>> smbf.bf_meta(smbf.bf_from_z([2, 1], 50)).models()["posterior_probability"].round(2)
@@ -77,6 +85,10 @@ class MetaBayesFactor(BayesFactor):
 
     def plot_forest(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw each study's estimate and 95% interval, and the pooled posterior below them.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
 
         Examples
         --------

@@ -45,6 +45,10 @@ class Enumeration:
 class Subsets:
     """Every subset of some terms, and averages over them. Get it from `bf_subsets`.
 
+    References
+    ----------
+    Liang and others (2008), Mixtures of g priors for Bayesian variable selection.
+
     Examples
     --------
     >>> data = sm.datasets.stackloss.load_pandas().data
@@ -106,6 +110,10 @@ class Subsets:
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw each term's inclusion Bayes factor over the bands of evidence.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
 
         Examples
         --------

@@ -33,6 +33,10 @@ class Chi2Plan(Plan):
     prior : Prior, default EffectSize(3**-0.5)
     threshold : float or pair, default 10
 
+    References
+    ----------
+    Schönbrodt and Wagenmakers (2018), Bayes factor design analysis.
+
     Examples
     --------
     >>> smbf.Chi2Plan(df=6).solve_power(effect_size=0.2, power=0.8)
@@ -65,6 +69,10 @@ class FPlan(Plan):
         The number of coefficients in the full model, with its constant.
     prior : Prior, default EffectSize(1)
     threshold : float or pair, default 10
+
+    References
+    ----------
+    Schönbrodt and Wagenmakers (2018), Bayes factor design analysis.
 
     Examples
     --------
@@ -105,6 +113,10 @@ class TTestPlan(Plan):
     alternative : {"two-sided", "greater", "less"}
     prior : Prior, default GPrior(1)
     threshold : float or pair, default 10
+
+    References
+    ----------
+    Schönbrodt and Wagenmakers (2018), Bayes factor design analysis.
 
     Examples
     --------
@@ -156,6 +168,10 @@ class BinomialPlan(Plan):
     alternative : {"two-sided", "greater", "less"}
     prior : Beta, default Beta(1, 1)
     threshold : float or pair, default 10
+
+    References
+    ----------
+    Schönbrodt and Wagenmakers (2018), Bayes factor design analysis.
 
     Examples
     --------

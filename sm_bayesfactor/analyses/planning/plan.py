@@ -117,6 +117,15 @@ class Plan(ABC):
     def chances(self, effect_size: ArrayLike, nobs: ArrayLike) -> pd.DataFrame:
         """The chance of each verdict, with one row for each effect size and each n.
 
+        Returns
+        -------
+        DataFrame
+            For each effect size and n: `compelling`, `misleading` and `inconclusive`.
+
+        References
+        ----------
+        Schönbrodt and Wagenmakers (2018), Bayes factor design analysis.
+
         Examples
         --------
         >>> smbf.TTestPlan().chances(0.5, 100).filter(["compelling", "inconclusive"]).round(2)
@@ -132,6 +141,14 @@ class Plan(ABC):
 
     def power(self, effect_size: Numeric, nobs: Numeric) -> Any:
         """The chance of compelling evidence. The arguments broadcast, and Series align by label.
+
+        Returns
+        -------
+        float, array or Series
+
+        References
+        ----------
+        Schönbrodt and Wagenmakers (2018), Bayes factor design analysis.
 
         Examples
         --------
@@ -149,6 +166,15 @@ class Plan(ABC):
         power: Numeric | None = None,
     ) -> Any:
         """Given two of the three, find the third. `nobs` is the smallest that reaches `power`.
+
+        Returns
+        -------
+        number, array or Series
+            The argument that was left out.
+
+        References
+        ----------
+        Schönbrodt and Wagenmakers (2018), Bayes factor design analysis.
 
         Examples
         --------
@@ -220,6 +246,10 @@ class Plan(ABC):
         """Draw the chances of compelling, misleading and inconclusive evidence over n.
 
         By default n runs to twice the size at which the power is 0.8.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
 
         Examples
         --------

@@ -39,6 +39,10 @@ class ProportionsPlan(Plan):
         As in `bf_from_proportions`.
     threshold : float or pair, default 10
 
+    References
+    ----------
+    Schönbrodt and Wagenmakers (2018), Bayes factor design analysis.
+
     Examples
     --------
     >>> plan = smbf.ProportionsPlan(0.05, measure="ratio", prior=smbf.Normal(0, 0.1))

@@ -58,6 +58,11 @@ class GPrior(_Normal):
     tau_star : float or array, default 1
         The prior variance of the standardised effect. 1 is the unit-information prior.
 
+    References
+    ----------
+    Johnson (2005), A note on the consistency and interpretation of Bayes factors based on test
+    statistics.
+
     Examples
     --------
     >>> round(smbf.bf_from_f(5.0, 2, 57, n=60, prior=smbf.GPrior(0.25)).bf10, 2)
@@ -96,6 +101,11 @@ class Dirichlet(_Normal):
     c : float or array
         The concentration, at least 0. A cell probability p has prior standard deviation
         sqrt(p (1 - p) / (1 + c)), so a large `c` expects small departures from the null.
+
+    References
+    ----------
+    Johnson (2005), A note on the consistency and interpretation of Bayes factors based on test
+    statistics.
 
     Examples
     --------
@@ -139,6 +149,11 @@ class EffectSize(_Normal):
     rms : float or array, default 1
         The root mean square of the effect size. Its median is 0.674 times this.
 
+    References
+    ----------
+    Johnson (2005), A note on the consistency and interpretation of Bayes factors based on test
+    statistics.
+
     Examples
     --------
     >>> round(smbf.bf_from_f(3.5, 9, 90, n=100, prior=smbf.EffectSize(1)).bf10, 2)
@@ -173,6 +188,10 @@ class EmpiricalBayes(Prior):
     and their mixtures. Other priors, such as `Moment`, can give more. It is never
     below 1, so it cannot support the null, and it is not consistent.
 
+    References
+    ----------
+    Liang and others (2008), Mixtures of g priors for Bayesian variable selection.
+
     Examples
     --------
     >>> smbf.bf_from_chi2(12.65, 6, n=707, prior=smbf.EmpiricalBayes()).evidence()
@@ -206,6 +225,11 @@ class Moment(_Normal):
         The prior's mode: Cohen's d for t and z, f for F, and w for chi-squared.
     order : int, default 1
         From 1 to 100. Higher orders hold the prior closer to its mode.
+
+    References
+    ----------
+    Johnson, Pramanik and Shudde (2023), Bayes factor functions for reporting outcomes of hypothesis
+    tests.
 
     Examples
     --------

@@ -22,6 +22,10 @@ class GunelDickey(Prior):
     a : float, default 1
         The concentration of each cell, at least 1.
 
+    References
+    ----------
+    Gunel and Dickey (1974), Bayes factors for independence in contingency tables.
+
     Examples
     --------
     >>> table = [[13, 30, 44], [15, 13, 65]]

@@ -58,6 +58,10 @@ class Normal(Informed):
     standardized : bool, optional
         True for a prior on Cohen's d, f or w. A t test of data or of means must be told which.
 
+    References
+    ----------
+    Gronau, Ly and Wagenmakers (2020), Informed Bayesian t-tests.
+
     Examples
     --------
     >>> prior = smbf.Normal(0, 0.35)
@@ -89,6 +93,10 @@ class StudentT(Informed):
     loc, scale, df : float or array
     standardized : bool, optional
         As in `Normal`.
+
+    References
+    ----------
+    Gronau, Ly and Wagenmakers (2020), Informed Bayesian t-tests.
 
     Examples
     --------
@@ -124,6 +132,10 @@ class Cauchy(Informed):
     standardized : bool, optional
         As in `Normal`.
 
+    References
+    ----------
+    Gronau, Ly and Wagenmakers (2020), Informed Bayesian t-tests.
+
     Examples
     --------
     >>> round(smbf.bf_from_t(3.5, 19, n=20, prior=smbf.Cauchy(0, 2**-0.5)).bf10, 2)
@@ -154,6 +166,10 @@ class Uniform(Informed):
     lower, upper : float or array
     standardized : bool, optional
         As in `Normal`.
+
+    References
+    ----------
+    Dienes (2014), Using Bayes to get the most out of non-significant results.
 
     Examples
     --------

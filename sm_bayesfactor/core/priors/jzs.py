@@ -62,6 +62,10 @@ class JZS(Mixture):
         The Cauchy scale. Half of the prior's mass lies on effects smaller than `r`. The names
         stand for sqrt(2) / 2, 1 and sqrt(2).
 
+    References
+    ----------
+    Rouder and others (2009), Bayesian t tests for accepting and rejecting the null hypothesis.
+
     Examples
     --------
     >>> round(smbf.bf_from_t(3.5, 19, n=20, prior=smbf.JZS()).bf10, 2)

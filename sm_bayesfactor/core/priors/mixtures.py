@@ -76,6 +76,10 @@ class HyperG(Mixture):
     a : float or array, default 3
         Above 2. Larger values expect smaller effects.
 
+    References
+    ----------
+    Liang and others (2008), Mixtures of g priors for Bayesian variable selection.
+
     Examples
     --------
     >>> round(smbf.bf_from_f(5.0, 2, 57, n=60, prior=smbf.HyperG()).bf10, 2)
@@ -111,6 +115,10 @@ class HyperGN(HyperG):
     ----------
     a : float or array, default 3
         Above 2. Larger values expect smaller effects.
+
+    References
+    ----------
+    Liang and others (2008), Mixtures of g priors for Bayesian variable selection.
 
     Examples
     --------
