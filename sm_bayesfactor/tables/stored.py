@@ -80,11 +80,12 @@ class StoredTests:
             prior = f"{priors.in_words(self.labels[0])} and {len(self.labels) - 1} others"
         if any(priors.BOUND_MARK in text for text in self.labels):
             prior += ", so each BF10 is at most the value shown"
+        parts = [f"Prior: {prior}"]
         if self.observations.size:
-            return f"Prior: {prior}; n = {numbers.span(self.observations)}."
-        return f"Prior: {prior}" + (
-            f"; effective n = {numbers.span(self.sizes)}." if self.sizes.size else "."
-        )
+            parts.append(f"n = {numbers.span(self.observations)}")
+        if self.sizes.size and not np.array_equal(self.sizes, self.observations):
+            parts.append(f"effective n = {numbers.span(self.sizes)}")
+        return "; ".join(parts) + "."
 
 
 def plot_table(table: pd.DataFrame, scale: str | None, ax: "Axes | None") -> "Axes":

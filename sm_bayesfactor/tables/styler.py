@@ -20,7 +20,7 @@ from sm_bayesfactor.tables.stored import StoredTests
 _CSS = [
     {"selector": "th", "props": [("padding", "0.2em 0.6em"), ("text-align", "right")]},
     {"selector": "td", "props": [("padding", "0.2em 0.6em"), ("text-align", "right")]},
-    {"selector": "td", "props": [("white-space", "nowrap")]},
+    {"selector": "td", "props": [("white-space", "pre")]},
 ]
 _Base: Any = Styler  # its templates have no type stubs
 #: Keys of the styled frame's `attrs`, which reach every copy that pandas makes of a Styler.
@@ -37,13 +37,23 @@ class _Escaping:
     Styler's own option has to be chosen for one format in advance, and misses names and captions.
     """
 
-    def __init__(self, template: Any, escape: Callable[[str], str], styles: list[Any]) -> None:
-        self._template, self._escape, self._styles = template, escape, styles
+    def __init__(
+        self,
+        template: Any,
+        escape: Callable[[str], str],
+        stack: Callable[[list[str]], str],
+        styles: list[Any],
+    ) -> None:
+        """`stack` joins the lines of one cell."""
+        self._template, self._escape, self._stack, self._styles = template, escape, stack, styles
         self.globals = template.globals
 
     def render(self, **page: Any) -> Any:
         for cell in (cell for row in page["head"] + page["body"] for cell in row):
-            if cell["type"] == "td" or "blank" not in cell.get("class", "").split():
+            if cell["type"] == "td":
+                lines = str(cell["display_value"]).split("\n")
+                cell["display_value"] = self._stack([self._escape(line) for line in lines])
+            elif "blank" not in cell.get("class", "").split():
                 cell["display_value"] = self._escape(str(cell["display_value"]))
         if isinstance(caption := page["caption"], str):
             page["caption"] = self._escape(caption)
@@ -53,11 +63,17 @@ class _Escaping:
         return self._template.render(**page)
 
 
+def _latex_lines(lines: list[str]) -> str:
+    if len(lines) == 1:
+        return lines[0]
+    return r"\begin{tabular}[t]{@{}l@{}}" + r"\\{}".join(lines) + r"\end{tabular}"
+
+
 class LiteralStyler(_Base):  # type: ignore[misc]
     """Users' text stays text in HTML, LaTeX and Excel, and the prior stays with the table."""
 
-    template_html = _Escaping(_Base.template_html, html.escape, _CSS)
-    template_latex = _Escaping(_Base.template_latex, escaping.latex, [])
+    template_html = _Escaping(_Base.template_html, html.escape, "\n".join, _CSS)
+    template_latex = _Escaping(_Base.template_latex, escaping.latex, _latex_lines, [])
 
     def set_caption(self, caption: Any) -> Any:
         """As in pandas, with the prior added. A pair is LaTeX's full and short caption."""
@@ -105,13 +121,11 @@ def _chosen(
         *summaries,
         *(name for name in _TABLE_ONE if name in shown and shown[name].notna().any()),
     ]
-    return shown[names].rename(
-        columns={
-            name: name.removeprefix("summary ")
-            for name in summaries
-            if name.removeprefix("summary ") not in names
-        }
-    )
+    shown = shown[names].copy()
+    for name in summaries:  # a line for each category
+        shown[name] = [str(text).replace("%); ", "%)\n") for text in shown[name].fillna("")]
+    arms = {name: name.removeprefix("summary ") for name in summaries}
+    return shown.rename(columns={name: arm for name, arm in arms.items() if arm not in names})
 
 
 def style(

@@ -103,7 +103,8 @@ def test_each_column_gets_its_own_test_and_summaries_agree():
     assert table.loc["cured", ["lower", "upper"]].tolist() == close(
         list(shares.posterior.interval())
     )
-    assert "I: " in table.bf.style().to_html()
+    assert "%)\nII: " in table.bf.style().to_html()
+    assert r"\%)\\{}II: " in table.bf.style().to_latex()
 
 
 def test_relative_lift():

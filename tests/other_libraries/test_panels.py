@@ -204,6 +204,8 @@ def test_libraries_side_by_side():
     latex = smbf.bf_summary_col(fits, caption="Wages & 5% more").as_latex()
     assert r"\toprule" in latex
     assert r"Wages \& 5\% more" in latex
+    dummies = smf.ols("y ~ x + d + C(unit)", data).fit()
+    assert [latex.count(f"{r:.4f}") for r in (dummies.rsquared, dummies.rsquared_adj)] == [2, 2]
     assert latex.count(f"{fits[1].coef()['x']:.4f}") == 2
 
 

@@ -77,7 +77,8 @@ def read_panel(result: Any, test: str) -> Fit:
         effects=effects,
         dependence=_panel_dependence(estimator),
         nuisance=nuisance,
-        r_squared=float(result.rsquared),
+        # With the effects, as other libraries report it.
+        r_squared=float(result.rsquared_inclusive if effects else result.rsquared),
     ).read(test)
 
 

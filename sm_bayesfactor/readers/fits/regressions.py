@@ -98,5 +98,7 @@ class Regression:
             mean_weight = 1 if self.weights is None else self.weights.sum() / sample.observations
             root = fit.design.inverse @ np.linalg.inv(whitened.factors[1])
             sample = replace(sample, spread=root * np.sqrt(mean_weight))
-        remarks = replace(fit.remarks, r_squared=(self.r_squared, np.nan))
+        centred = bool(self.effects) or bool(fit.design.constant.size)
+        adjusted = 1 - (1 - self.r_squared) * (sample.observations - centred) / df
+        remarks = replace(fit.remarks, r_squared=(self.r_squared, adjusted))
         return replace(fit, rule=rule, sample=sample, remarks=remarks)
