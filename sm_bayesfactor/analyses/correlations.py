@@ -58,7 +58,10 @@ def _residuals(columns: Floats, covariates: Floats) -> tuple[Floats, int]:
 
 
 def _of_pair(pair: Floats, covariates: Floats, rounding: Floats, method: str) -> tuple[float, ...]:
-    """The coefficient, the rows, the df that covariates use, and Kendall's z; NaN if constant."""
+    """The coefficient, the rows, the df that covariates use, and what is tested; NaN if constant.
+
+    What is tested is Kendall's z, or else the coefficient, lowered where rare ties inflate it.
+    """
     kept = ~np.isnan(pair).any(axis=1) & ~np.isnan(covariates).any(axis=1)
     pair, covariates, n = pair[kept], covariates[kept], int(kept.sum())
     if n < 3 or is_rounding(pair.std(axis=0), np.abs(pair).max(axis=0) * rounding).any():
@@ -74,8 +77,8 @@ def _of_pair(pair: Floats, covariates: Floats, rounding: Floats, method: str) ->
     rest = rest / np.linalg.norm(rest, axis=0)
     r = float(rest[:, 0] @ rest[:, 1])
     if method == "spearman" and not used and abs(r) < 1 - 1e-14:
-        r = np.copysign((ranks.capped(n * r * r, *pair.T)[0] / n) ** 0.5, r)
-    return r, n, used, np.nan
+        return r, n, used, np.copysign((ranks.capped(n * r * r, *pair.T)[0] / n) ** 0.5, r)
+    return r, n, used, r
 
 
 def _covariates(data: pd.DataFrame, names: list[Hashable], read: Any) -> Floats:
@@ -139,11 +142,11 @@ def correlations(
         constant = is_rounding(values.std(axis=0), np.abs(values).max(axis=0) * rounding)
         rest = _residuals(values, fixed)[0]
         rest /= np.where(constant, np.nan, np.linalg.norm(rest, axis=0))
-        r, n, used, z = np.broadcast_arrays(
+        r, n, used, tested = np.broadcast_arrays(
             (rest.T @ rest)[tuple(at.T)], float(len(data)), 0, np.nan
         )
     else:
-        r, n, used, z = floats(
+        r, n, used, tested = floats(
             [_of_pair(values[:, two], fixed, rounding[two], method) for two in at]
         ).T
     reasons = first_reason({
@@ -153,9 +156,10 @@ def correlations(
         "value": (np.abs(r) > 1 - 1e-14) & (method != "kendall"),
     })  # fmt: skip
     size = np.where(n - used < 3, np.nan, n - used)
-    test, known_as = coefficient(
-        method, unless(r, reasons), size, side, unless(z, reasons) if method == "kendall" else None
-    )
+    r, tested = unless(r, reasons), unless(tested, reasons)
+    test, known_as = coefficient(method, r, size, side, tested if method == "kendall" else None)
+    if method == "spearman":
+        test = test.changed(value=tested)
     name = {"pearson": "", "spearman": "Spearman ", "kendall": "Kendall "}[method]
     name = f"{name}partial correlation, given {listing(held)}" if held else f"{name}correlation"
     details = Details(n, columns={"n_dropped": (len(data) - n).astype(np.int64)}, reason=reasons)

@@ -99,3 +99,11 @@ def test_pingouins_correlation_tables(options):
     )
     added = pg.pairwise_corr(data, columns, **options).bf.add()
     assert added.log_bf10.to_numpy() == close(np.array(ours.log_bf10))
+
+
+def test_rare_ties_lower_the_evidence_but_not_the_reported_coefficient():
+    data = pd.DataFrame({"x": [1, 1] + [0] * 98, "y": [1] + [0] * 99})
+    row = data.bf.corr(method="spearman").iloc[0]
+    g2 = stats.chi2_contingency([[1, 1], [0, 98]], correction=False, lambda_=0).statistic
+    assert row.statistic == close(stats.spearmanr(data.x, data.y).statistic)
+    assert row.log_bf10 == close(smbf.bf_from_r((g2 / 100) ** 0.5, 3 + 97 / 1.06).log_bf10)
