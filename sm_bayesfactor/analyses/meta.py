@@ -166,7 +166,7 @@ def bf_meta(
         or chosen.family not in ("centred", "informed", "posterior")
     ):
         raise TypeError(
-            f"{chosen!r} cannot be the prior of a common effect. Use {Pooled.suitable}."
+            f"{chosen!r} cannot be the prior of a common effect. As prior=, give {Pooled.suitable}."
         )
 
     def pooled(likelihood: Likelihood) -> Pooled:

@@ -103,3 +103,13 @@ def test_pooling_two_is_the_first_times_its_replication():
 def test_refusals(studies, message):
     with pytest.raises((TypeError, ValueError), match=message):
         smbf.bf_meta(studies())
+
+
+def test_correlations_pool_under_a_prior_of_their_own():
+    studies = smbf.bf_from_r([0.3, 0.2], [50, 60])
+    with pytest.raises(TypeError, match="prior="):
+        smbf.bf_meta(studies)
+    prior = smbf.Uniform(-1, 1)
+    first = smbf.bf_from_r(0.3, 50, prior=prior)
+    expected = first.log_bf10 + smbf.bf_from_r(0.2, 60, prior=first.posterior).log_bf10
+    assert smbf.bf_meta(studies, model="fixed", prior=prior).log_bf10 == close(expected, 1e-6)

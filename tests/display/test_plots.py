@@ -128,3 +128,12 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
         result.plot()
     with pytest.raises(ImportError, match=r"sm_bayesfactor\[style\]"):
         result.to_frame().bf.style()
+
+
+def test_the_default_is_a_level_over_johnsons_curve_with_an_axis_of_effects():
+    result = smbf.bf_from_f(3.5, 9, 90, 100)
+    ax = result.plot(scale="jeffreys")
+    levels = [line.get_ydata()[0] for line in ax.lines if line.get_linestyle() == "--"]
+    assert levels == pytest.approx([2 * np.log(26.5957)], rel=1e-5)
+    assert "effect size f" in ax.child_axes[0].get_xlabel()
+    assert ax.get_ylabel() == "BF10"

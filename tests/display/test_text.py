@@ -145,3 +145,20 @@ def test_many_results():
         result["a", 2].regions()
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.prior = smbf.JZS()
+
+
+def test_a_report_is_fit_for_a_paper():
+    data = pd.DataFrame({"y": np.random.default_rng(0).normal(size=30), "g": ["a", "b"] * 15})
+    text = data.bf.ttest("y", "g", prior=smbf.JZS()).report()
+    assert "n1 = 15, n2 = 15" in text
+    assert "Cauchy (JZS) prior with scale 0.707" in text
+    assert "95% credible interval [" in text
+    assert "7.5" not in text
+
+
+def test_a_smaller_effect_is_named_only_where_it_would_be_favoured():
+    """With F = 2 on 4 df, the best g is 1, which expects f^2 = 4 / n."""
+    favoured, against = (smbf.bf_from_f(f, 4, 9995, 10_000) for f in (2, 0.5))
+    for text in (favoured.report(), " ".join(str(favoured.summary()).split())):
+        assert "smaller effect, near f = 0.02" in text
+    assert "smaller" not in against.report()

@@ -1,6 +1,7 @@
 """`bf_subsets`: which of a model's terms matter, averaged over all the others."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -14,10 +15,11 @@ from sm_bayesfactor.core.evidence import evaluate
 from sm_bayesfactor.core.grades import GradingName, grading_named
 from sm_bayesfactor.core.inference import averaging, subsets
 from sm_bayesfactor.core.inference.coefficients import plain
+from sm_bayesfactor.core.inference.design import lengths_of
 from sm_bayesfactor.core.inference.fit import Fit
 from sm_bayesfactor.core.inference.ratio import LikelihoodRatio
 from sm_bayesfactor.core.inference.subsets import Candidates, Models
-from sm_bayesfactor.core.numerics.arrays import Floats, check_choice
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, check_choice
 from sm_bayesfactor.core.phrases import listing
 from sm_bayesfactor.core.priors.jzs import JZS
 from sm_bayesfactor.readers.columns import as_list
@@ -88,23 +90,36 @@ def _stored(batches: list[Models], *, estimates: bool) -> list[Models]:
     return batches
 
 
-def _coefficients(
-    fit: Fit, source: Source, probabilities: Floats, prior: Prior, included: Floats
-) -> pd.DataFrame:
-    design, exact = fit.design, bool(fit.data and fit.data.residual)
-    if exact and fit.sample.observations - design.rank < 5:
-        raise ValueError("Averaged coefficients need at least five residual degrees of freedom.")
-    with np.errstate(all="ignore"):
-        mean, sd = averaging.coefficients(source(estimates=True), probabilities, prior, exact=exact)
-    directions = design.inverse / np.linalg.norm(design.inverse, axis=1, keepdims=True).clip(1e-300)
-    lost = np.abs(design.null).sum(axis=1) > 1e-7
-    lost |= np.array([fit.is_infinite(direction[:, None]) for direction in directions])
-    columns = {
-        "mean": np.where(lost, np.nan, mean),
-        "sd": np.where(lost, np.nan, sd),
-        "inclusion_probability": included,
-    }
-    return pd.DataFrame(columns, index=pd.Index(fit.coefficients.names, name="coefficient"))
+def _without_estimate(fit: Fit) -> Bools:
+    """The coefficients that the data leave open, or send to infinity."""
+    design = fit.design
+    directions = design.inverse / lengths_of(design.inverse, 1)[:, None]
+    infinite = np.array([fit.is_infinite(direction[:, None]) for direction in directions])
+    return np.asarray((np.abs(design.null).sum(axis=1) > 1e-7) | infinite)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Averages:
+    """The averaged coefficients, when they are asked for. It keeps no fit, and so it pickles."""
+
+    source: Source
+    probabilities: Floats
+    prior: Prior
+    #: The residual df of a linear model, and infinite for any other.
+    df: float
+    lost: Bools
+    included: pd.Series
+
+    def __call__(self) -> pd.DataFrame:
+        if self.df < 5:
+            raise ValueError(
+                "Averaged coefficients need at least five residual degrees of freedom."
+            )
+        with np.errstate(all="ignore"):
+            models, exact = self.source(estimates=True), self.df < np.inf
+            found = averaging.coefficients(models, self.probabilities, self.prior, exact=exact)
+        mean, sd = np.where(self.lost, np.nan, found)
+        return pd.DataFrame({"mean": mean, "sd": sd, "inclusion_probability": self.included})
 
 
 def bf_subsets(
@@ -168,6 +183,15 @@ def bf_subsets(
     included = np.ones(len(fit.coefficients.names))
     for columns, probability in zip(candidates.columns, inclusion[:, 1], strict=True):
         included[columns] = probability
+    linear = fit.data is not None and fit.data.residual is not None
+    averages = _Averages(
+        source=source,
+        probabilities=after.values,
+        prior=chosen,
+        df=fit.sample.observations - fit.design.rank if linear else np.inf,
+        lost=_without_estimate(fit),
+        included=pd.Series(included, pd.Index(fit.coefficients.names, name="coefficient")),
+    )
     found = Enumeration(
         terms=names,
         masks=masks,
@@ -175,7 +199,7 @@ def bf_subsets(
         before=before,
         after=after,
         inclusion=inclusion,
-        coefficients=partial(_coefficients, fit, source, after.values, chosen, included),
+        coefficients=averages,
         prior=chosen,
         model_prior=model_prior,
         n=float(fit.sample.n),

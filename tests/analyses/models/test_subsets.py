@@ -1,5 +1,7 @@
 """All subsets, against R's BMS and BayesFactor, and against refitting each model."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,7 +47,7 @@ def test_every_model_equals_its_refit(logit):
     assert found.models[["prior_probability", "posterior_probability"]].sum().tolist() == close(
         [1, 1]
     )
-    assert np.isfinite(found.coefficients.to_numpy()).all()
+    assert np.isfinite(pickle.loads(pickle.dumps(found)).coefficients.to_numpy()).all()
 
 
 def test_an_interaction_is_judged_between_matched_models():

@@ -81,6 +81,10 @@ def test_granger():
     fit = VAR(series()).fit(2)
     f = fit.test_causality("realgdp", "realcons").test_statistic
     assert smbf.bf_table(fit).log_bf10["realcons -> realgdp"] == close(f_default(f, 2, 193, 200))
+    assert (
+        "realinv_L1.realcons"
+        in smbf.bf_summary_col([fit, AutoReg(series().realgdp, 1).fit()]).as_text()
+    )
     assert smbf.bf_from_model(fit, "realcons -> realgdp").statistic == close(f)
     assert smbf.bf_from_model(fit, "realinv_L1.realcons").statistic == close(
         fit.tvalues.realinv["L1.realcons"] ** 2
