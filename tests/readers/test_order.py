@@ -29,7 +29,7 @@ CALLS = {
     "chi2": lambda d: d.bf.chi2("g", "h"),
     "chi2 by": lambda d: d.bf.chi2("g", "up", by="h"),
     "strata": lambda d: d.bf.chi2("g", "up", strata="h"),
-    "crosstab": lambda d: d.groupby(["g", "h"], sort=False).size().unstack(sort=False).bf.chi2(),
+    "crosstab": lambda d: pd.crosstab(d.g, d.h).loc[d.g.unique(), d.h.unique()].bf.chi2(),
     "shares": lambda d: d.g.value_counts(sort=False).bf.chi2({"c": 1, "a": 2, "b": 3}),
     "mcnemar": lambda d: (
         d.groupby(["up", 1 * (d.x1 > 0)], sort=False).size().unstack().bf.mcnemar()
@@ -120,8 +120,8 @@ def test_letter_case_does_not_decide_a_direction():
         data.bf.ttest("y", "h", alternative="greater")
 
 
-def test_a_boolean_response_has_no_safe_direction():
-    data = study(0).astype({"up": bool})
+def test_a_text_response_has_no_safe_direction():
+    data = study(0).astype({"up": bool}).astype({"up": str})
     fit = smf.glm("up ~ x1", data, family=sm.families.Binomial()).fit()
     with pytest.raises(ValueError, match=r"astype\(int\)"):
         smbf.bf_from_model(fit, "x1", alternative="greater")

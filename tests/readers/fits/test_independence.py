@@ -39,7 +39,7 @@ def test_a_boolean_is_a_factor_in_type_three():
         smbf.bf_table(smf.ols("y ~ flag * g", d).fit(), typ=3)
         for d in (data(), data().astype({"flag": str}))
     )
-    assert first.log_bf10.tolist() == close(second.log_bf10.tolist())
+    assert first.log_bf10.to_dict() == close(second.log_bf10.to_dict())
 
 
 @pytest.mark.parametrize(
