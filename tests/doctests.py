@@ -1,5 +1,7 @@
 """A pytest plugin: the names that examples in docstrings use, and plots without a screen."""
 
+import os
+
 import matplotlib
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -8,6 +10,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 matplotlib.use("agg")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # for the workers, which already share the cores
 
 
 @pytest.fixture(autouse=True)
