@@ -107,3 +107,20 @@ def test_rare_ties_lower_the_evidence_but_not_the_reported_coefficient():
     g2 = stats.chi2_contingency([[1, 1], [0, 98]], correction=False, lambda_=0).statistic
     assert row.statistic == close(stats.spearmanr(data.x, data.y).statistic)
     assert row.log_bf10 == close(smbf.bf_from_r((g2 / 100) ** 0.5, 3 + 97 / 1.06).log_bf10)
+
+
+def test_kendalls_posterior():
+    data = from_r("attitude")
+    z = stats.norm.isf(stats.kendalltau(data.rating, data.raises, method="asymptotic").pvalue / 2)
+    tau = np.linspace(-1, 1, 200_001)
+    mass = np.cumsum(stats.norm.pdf(z, 1.5 * tau * 30**0.5) * np.cos(np.pi / 2 * tau))
+    row = data.bf.corr(["rating", "raises"], method="kendall", interval=0.9).iloc[0]
+    expected = np.interp([0.05, 0.5, 0.95], mass / mass[-1], tau)
+    assert row[["lower", "median", "upper"]].tolist() == close(expected.tolist(), 1e-4)
+
+
+def test_ordered_labels_in_a_rank_correlation():
+    data = from_r("ToothGrowth")
+    labelled = data.assign(dose=pd.cut(data.dose, [0, 0.7, 1.5, 3], labels=["low", "mid", "high"]))
+    row = labelled.bf.corr(["len", "dose"], method="spearman").iloc[0]
+    assert row.statistic == close(stats.spearmanr(data.len, data.dose).statistic)

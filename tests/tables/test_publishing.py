@@ -80,7 +80,9 @@ def test_latex_keeps_text_as_text():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
     body = odd_table().bf.style().to_latex(hrules=True) + odd_summary().as_latex()
-    symbols = pd.Series([1.0, 2.0, 3.0], ["α ≥ −1", "≤ 5 µg ± 2 × ε²", "Gießen – 37 °C"])  # noqa: RUF001
+    symbols = pd.Series(
+        [1.0, 2.0, 3.0], ["α ≥ −1", "≤ 5 µg ± 2 × ε²", "Gießen \u2013 37 °C, Việt, 東京, x̄ ₁ ﬁ"]
+    )
     body += smbf.bf_from_z(symbols, 50).maximum().to_frame().bf.style(caption="χ² ≠ β").to_latex()
     preamble = r"\documentclass{article}\usepackage[table]{xcolor}\usepackage{booktabs}"
     (tmp_path / "t.tex").write_text(preamble + r"\begin{document}" + body + r"\end{document}")
@@ -148,3 +150,11 @@ def test_summary_col_of_other_models_leaves_nuisance_rows_alone():
     assert list(under_x1) == [float(f"{smbf.bf_from_model(fit, 'x1').bf10:.3g}") for fit in fits]
     assert table.iloc[:, 1].str.startswith("[").sum() == 2
     assert list(table.loc["n for BF10"].str[:2]) == ["60", "10"]
+
+
+def test_summary_col_takes_the_users_own_rows():
+    fit = smf.ols("y ~ x1", regression_data()).fit()
+    text = smbf.bf_summary_col(
+        [fit], info_dict={"AIC": lambda result: f"{result.aic:.1f}"}
+    ).as_text()
+    assert re.search(rf"AIC +{fit.aic:.1f}", text)
