@@ -5,6 +5,7 @@ import scipy
 
 from sm_bayesfactor.core.inference.design import complement, lengths_of
 from sm_bayesfactor.core.inference.robust import Dependence
+from sm_bayesfactor.core.inference.sandwich import cluster_sums
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 
 #: Staiger and Stock's (1997) rule. Below it, a Wald test of an IV estimate is far off.
@@ -25,9 +26,7 @@ def _strength(
     found = [estimates @ estimates / (residuals @ residuals / df)]
     if dependence is not None:
         scores = excluded * residuals[:, None]
-        ways: list[Floats] = [
-            np.column_stack([np.bincount(c, own) for own in scores.T]) for c in dependence.ways
-        ]
+        ways = [cluster_sums(codes, scores) for codes in dependence.ways]
         found += [
             estimates @ np.linalg.pinv(sums.T @ sums) @ estimates for sums in ways or [scores]
         ]

@@ -10,6 +10,7 @@ import scipy
 from sm_bayesfactor.core.inference.design import Constraint, UntestableError
 from sm_bayesfactor.core.inference.rules import LOW_RANK, Blocked, Outcome, Rule, Wald, hotelling
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+from sm_bayesfactor.core.summaries.ranks import codes_of
 
 _UNSEEN = (
     "The hypothesis rests on a single cluster, or on an observation with leverage 1, whose "
@@ -49,6 +50,11 @@ class Whitened:
         orthonormal, triangle = self.factors
         contrast, root = np.linalg.qr(scipy.linalg.solve_triangular(triangle, basis, trans="T"))
         return np.pad(contrast, [(0, orthonormal.shape[1] - len(contrast)), (0, 0)]), root
+
+
+def cluster_sums(codes: Ints, scores: Floats) -> Floats:
+    """The sum of the rows of each cluster."""
+    return np.column_stack([np.bincount(codes, column) for column in scores.T])
 
 
 def _inflate(blocks: Floats) -> Floats:
@@ -130,10 +136,10 @@ def two_way_covariance(fit: Whitened, first: Ints, second: Ints) -> Floats:
     """That of Cameron, Gelbach and Miller (2011). Libraries differ in how they scale its parts."""
     orthonormal, triangle = fit.factors
     scores = orthonormal[:, : len(triangle)] * fit.residuals[:, None]
-    cells = np.unique(first * (second.max() + 1.0) + second, return_inverse=True)[1]
+    cells = codes_of(first * (second.max() + 1.0) + second)
     meat = np.zeros(triangle.shape)
     for sign, codes in ((1, first), (1, second), (-1, cells)):
-        sums = np.column_stack([np.bincount(codes, column) for column in scores.T])
+        sums = cluster_sums(codes, scores)
         meat += sign * sums.T @ sums * len(sums) / max(len(sums) - 1, 1)
     bread = np.linalg.inv(triangle)
     return floats(bread @ meat @ bread.T)
@@ -219,9 +225,9 @@ class Cosines(_Studentised):
 
     def _measure(self, contrast: Floats) -> tuple[Floats, float]:
         weights = self._fit.factors[0] @ contrast
-        scores, k = weights * self._fit.residuals[:, None], contrast.shape[1]
+        scores, k = floats(weights * self._fit.residuals[:, None]), contrast.shape[1]
         if self._periods is not None:
-            scores = np.column_stack([np.bincount(self._periods, column) for column in scores.T])
+            scores = cluster_sums(self._periods, scores)
         length = len(scores)
         if length <= k + 1:
             raise UntestableError(LOW_RANK.format(k))

@@ -8,7 +8,7 @@ import numpy as np
 from sm_bayesfactor.core.inference.fit import Fit, Sample
 from sm_bayesfactor.core.inference.robust import Dependence
 from sm_bayesfactor.core.inference.rules import Rule, Wald
-from sm_bayesfactor.core.inference.sandwich import Whitened
+from sm_bayesfactor.core.inference.sandwich import Whitened, cluster_sums
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.readers.fits.estimates import no_likelihood_ratio
 from sm_bayesfactor.readers.fits.statsmodels import surfaces
@@ -41,7 +41,7 @@ def _clustered(read: Reading, plain: Floats) -> tuple[Ints, Floats] | None:
     # A row that is never at risk has no score. statsmodels gives it NaN, and so the covariance.
     scores = np.nan_to_num(model.score_residuals(floats(result.params))) @ read.design.inverse
     codes = cluster_codes(groups)
-    sums = np.column_stack([np.bincount(codes, column) for column in scores.T]) @ plain
+    sums = cluster_sums(codes, scores) @ plain
     if np.isfinite(own).all() and not _alike(own, sums.T @ sums):
         raise ValueError(_REFITTED)
     return codes, sums.T @ sums
