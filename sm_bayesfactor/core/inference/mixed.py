@@ -50,10 +50,14 @@ class MixedModel:
         return floats(np.sqrt(np.r_[squares[self._lower[0]], by_component] + 1e-300))
 
     @cached_property
+    def _diagonal(self) -> Floats:
+        """1 for each parameter on the diagonal of the covariance's root, and 0 for the others."""
+        return floats(np.r_[np.equal(*self._lower), np.ones(len(self.own) - len(self._lower[0]))])
+
+    @cached_property
     def _starts(self) -> list[Floats]:
         """The fit's estimate, and two more, since a variance that starts at zero stays there."""
-        diagonal = np.r_[np.equal(*self._lower), np.ones(len(self.own) - len(self._lower[0]))]
-        starts = (np.arcsinh(self.own * self._unit), 0.3 * diagonal, 3 * diagonal)
+        starts = (np.arcsinh(self.own * self._unit), 0.3 * self._diagonal, 3 * self._diagonal)
         return [start[self.free] for start in starts]
 
     def _root(self, point: Floats) -> Floats:
@@ -66,8 +70,7 @@ class MixedModel:
 
     def is_singular(self, point: Floats) -> bool:
         """Whether a variance is at 0, or a correlation at 1."""
-        diagonal = np.r_[np.equal(*self._lower), np.ones(len(self.own) - len(self._lower[0]))]
-        return bool(np.any(np.abs(point[diagonal[self.free] > 0]) < _AT_ZERO))
+        return bool(np.any(np.abs(point[self._diagonal[self.free] > 0]) < _AT_ZERO))
 
     def patterns(self) -> Floats:
         """For each free variance or covariance, the entries that it fills."""
