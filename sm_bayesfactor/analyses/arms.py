@@ -9,7 +9,7 @@ import pandas as pd
 
 from sm_bayesfactor.analyses import tallies
 from sm_bayesfactor.analyses.counts.independence import Independence, independent
-from sm_bayesfactor.analyses.defaults import is_directional, joint_prior
+from sm_bayesfactor.analyses.defaults import has_direction, is_directional, joint_prior
 from sm_bayesfactor.analyses.means import CONSTANT, FEW, Means
 from sm_bayesfactor.analyses.proportions import Proportions
 from sm_bayesfactor.analyses.reasons import first_reason, unless
@@ -134,7 +134,7 @@ class Comparison:
             )
         if self.control is None and len(arms.labels) > 2:
             sets = [tuple(range(len(arms.labels)))]
-            if self.side or not (self.prior is None or self.prior.symmetric):
+            if self.side or has_direction(self.prior):
                 raise ValueError(
                     f"With several arms, {_NO_DIRECTION}. Name the control arm with control=."
                 )
@@ -148,7 +148,7 @@ class Comparison:
 
     def _of_counts(self, counts: Floats, layout: _Layout) -> Record:
         """`counts` is shaped (cells, categories)."""
-        if self.side or not (self.prior is None or self.prior.symmetric):
+        if self.side or has_direction(self.prior):
             raise _NoTestError(f"it holds categories, and {_NO_DIRECTION}")
         stack = counts[layout.cells]
         table, row, column = np.nonzero(stack)
@@ -166,7 +166,7 @@ class Comparison:
         stack, index = moments.take(layout.cells), pd.RangeIndex(len(layout.cells))
         if layout.sets.shape[1] == 2:
             means = Means(self.side, self.prior, ratio=self.measure == "ratio")
-            if self.measure == "odds-ratio" and not (self.prior is None or self.prior.symmetric):
+            if self.measure == "odds-ratio" and has_direction(self.prior):
                 raise _NoTestError("it holds measurements, which have no odds ratio for the prior")
             return means.of_two(stack.take((..., 0)), stack.take((..., 1)), ("", ""), index)
         with np.errstate(all="ignore"):
@@ -186,7 +186,7 @@ class Comparison:
         if measured:
             texts = list(map(numbers.mean_and_sd, moments.mean, np.sqrt(moments.variance)))
             return self._of_numbers(moments, layout), moments.mean, texts
-        successes = np.round(moments.n * np.nan_to_num(moments.mean))
+        successes = moments.successes
         texts = list(map(numbers.count_and_share, successes, moments.n))
         if layout.sets.shape[1] > 2:
             return (

@@ -51,6 +51,11 @@ def correlation_prior(prior: Prior | None, kappa: Any) -> Prior:
     return StretchedBeta(1.0 if kappa is None else kappa) if prior is None else prior
 
 
+def has_direction(prior: Prior | None) -> bool:
+    """Whether the prior needs the sign of the effect."""
+    return isinstance(prior, Prior) and not prior.symmetric
+
+
 def is_directional(side: Side, prior: Prior | None) -> bool:
     """Whether BF10 would change if the effect changed its sign."""
     if not isinstance(prior, Prior) or prior.symmetric:

@@ -112,7 +112,7 @@ class Looks:
             claims = side.claims(f"the mean of {self.value}", f"{self.mu or 0:.12g}", "equals")
             return Means(side, self.prior, self.mu or 0).of_one(sample, claims, index, paired=False)
         assert self.prior is not None
-        successes = pd.Series(np.round(sample.n * np.nan_to_num(sample.mean)), index)
+        successes = pd.Series(sample.successes, index)
         null = 0.5 if self.mu is None else self.mu
         record = bf_from_binomial(
             successes, sample.n, null, prior=self.prior, alternative=self.alternative
@@ -126,7 +126,7 @@ class Looks:
         first, second = (f"for {self.group} = {label}" for label in labels)
         claims = side.claims(f"the {word} of {self.value} {first}", f"that {second}", "equals")
         if binary:
-            counts = [(np.round(arm.n * np.nan_to_num(arm.mean)), arm.n) for arm in arms]
+            counts = [(arm.successes, arm.n) for arm in arms]
             return Proportions(side, self.prior, self.measure).of_counts(
                 (*counts[0], *counts[1]), claims, index
             )

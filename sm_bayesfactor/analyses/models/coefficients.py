@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sm_bayesfactor.analyses.defaults import effect_prior, joint_prior
+from sm_bayesfactor.analyses.defaults import effect_prior, has_direction, joint_prior
 from sm_bayesfactor.analyses.models.rows import (
     Effects,
-    has_direction,
     joint_tests,
     single_effects,
     sized_fit,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.defaults import is_directional, needs_n
+from sm_bayesfactor.analyses.defaults import has_direction, is_directional, needs_n
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.densities import Unit
 from sm_bayesfactor.core.hypotheses import Claims, Side
@@ -36,11 +36,6 @@ def sized_fit(result: Any, test: str, n: Any, prior: Prior | None) -> Fit:
     return read_fit(result, test).with_n(
         None if size is None else float(size), needed=needs_n(prior)
     )
-
-
-def has_direction(prior: Prior | None) -> bool:
-    """Whether the prior needs the sign of the effect."""
-    return isinstance(prior, Prior) and not prior.symmetric
 
 
 @dataclass(frozen=True, eq=False)

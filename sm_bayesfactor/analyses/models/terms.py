@@ -5,10 +5,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.defaults import effect_prior, joint_prior
+from sm_bayesfactor.analyses.defaults import effect_prior, has_direction, joint_prior
 from sm_bayesfactor.analyses.models.rows import (
     Effects,
-    has_direction,
     joint_tests,
     single_effects,
     sized_fit,

@@ -81,6 +81,11 @@ class Moments(NamedTuple):
         return np.where(self.n > 0, self.anchor + self.offset, np.nan)
 
     @property
+    def successes(self) -> Floats:
+        """For samples of 0 and 1: how many are 1."""
+        return floats(np.round(self.n * np.nan_to_num(self.mean)))
+
+    @property
     def variance(self) -> Floats:
         return self.squares / np.where(self.n > 1, self.n - 1, np.nan)
 
