@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.core.numerics.arrays import Floats
-from sm_bayesfactor.readers.columns import as_list, exact_names, get_column, has_column
+from sm_bayesfactor.readers.columns import as_list, exact_names, get_column, has_column, plain_name
 from sm_bayesfactor.readers.crosstabs.long import read_counts
 from sm_bayesfactor.readers.layout import Grouping
 from sm_bayesfactor.readers.variables import measurements
@@ -59,7 +59,10 @@ def _stem(columns: list[Hashable]) -> str:
 def _occasions(
     data: pd.DataFrame, columns: list[Any], names: Sequence[Hashable]
 ) -> dict[Hashable, list[Any]]:
-    """Each factor's label for each column. Each level of the headings that varies is a factor."""
+    """Each factor's label for each column. Each level of the headings that varies is a factor.
+
+    One of the `names` that a level already has stays with it. The others go to the rest, in order.
+    """
     headings = [(data.columns.name, columns)]
     if data.columns.nlevels > 1 and all(isinstance(column, tuple) for column in columns):
         levels = zip(data.columns.names, map(list, zip(*columns, strict=True)), strict=True)
@@ -70,10 +73,16 @@ def _occasions(
             f"columns stand for, of which there are {len(headings)}. For several factors, give the "
             "frame's columns a MultiIndex with a level for each."
         )
+    known = {plain_name(heading) for heading, _ in headings}
+    matched = {plain_name(name): name for name in names if plain_name(name) in known}
+    new_names = (name for name in names if plain_name(name) not in known)
     occasions: dict[Hashable, list[Any]] = {}
-    for place, (heading, labels) in enumerate(headings):
-        default = _unused("occasion" if heading is None else heading, [*data.columns, *occasions])
-        occasions[names[place] if names else default] = labels
+    for heading, labels in headings:
+        if plain_name(heading) in matched:
+            occasions[matched.pop(plain_name(heading))] = labels
+        else:
+            usual = _unused("occasion" if heading is None else heading, [*data.columns, *occasions])
+            occasions[next(new_names, usual)] = labels
     return occasions
 
 

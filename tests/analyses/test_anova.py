@@ -264,6 +264,20 @@ def test_float32_with_no_error_variance():
     assert "error term is zero" in wide.bf.anova(["a", "b", "c"]).reason.item()
 
 
+@pytest.mark.parametrize(
+    "within", [["cond", "time"], ["time", "cond"], ["Time", "cond"], ["time", "drug"]]
+)
+def test_named_levels_of_the_headings_keep_their_factors_in_any_order(within):
+    headings = pd.MultiIndex.from_product([["a", "b"], [1, 2, 3]], names=["cond", "time"])
+    values = np.random.default_rng(0).normal(size=(20, 6)) + np.repeat([0, 2], 3)
+    wide = pd.DataFrame(values, columns=headings)
+    of_cond = stats.ttest_rel(values[:, :3].mean(axis=1), values[:, 3:].mean(axis=1)).statistic
+    cond, time = sorted(within, key=lambda name: name.lower() == "time")
+    assert wide.bf.anova(list(headings), within=within).statistic[cond] == close(of_cond**2)
+    pairs = wide.bf.pairwise(list(headings), group=time, by=cond)
+    assert pairs.statistic["b", 1, 3] == close(stats.ttest_rel(*values[:, [3, 5]].T).statistic)
+
+
 def test_tuples_as_column_names():
     data = from_r("ToothGrowth")
     data.columns = pd.MultiIndex.from_product([["tooth"], data.columns])
