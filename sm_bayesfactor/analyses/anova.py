@@ -15,8 +15,8 @@ from sm_bayesfactor.core.likelihoods.statistics import F
 from sm_bayesfactor.core.numerics.arrays import check_choice
 from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.topic import Topic
-from sm_bayesfactor.readers.layout import segment_texts
 from sm_bayesfactor.readers.repeated import Study
+from sm_bayesfactor.readers.segments import within_each
 
 _MOST_ROWS = 10_000
 
@@ -34,7 +34,7 @@ def _table(study: Study, position: int, terms: list[Effect], equal_var: bool | N
         subjects, _, dropped = study.segment(position)
         return _Table(list(effects(subjects, equal_var=equal_var)), subjects.weights.sum(), dropped)
     except UntestableError as error:
-        if study.layout.segments is None:
+        if study.layout.segments.labels is None:
             raise
         reason = str(error)
         return _Table([term._replace(reason=reason[0].lower() + reason[1:-1]) for term in terms])
@@ -46,20 +46,13 @@ def _factors(study: Study, term: Effect) -> list[str]:
     return list(map(str, names))
 
 
-def _index(segments: pd.Index | None, terms: list[str]) -> pd.Index:
-    if segments is None:
-        return pd.Index(terms, name="term")
-    outer = [segments.get_level_values(i).repeat(len(terms)) for i in range(segments.nlevels)]
-    return pd.MultiIndex.from_arrays([*outer, pd.Index(terms * len(segments), name="term")])
-
-
 def anova(study: Study, *, equal_var: bool | None, prior: Prior | None) -> Record:
     check_choice("equal_var", equal_var, (None, True, False))
     layout = study.layout
-    if 2 ** (len(study.between) + len(study.within)) * layout.segment_count > _MOST_ROWS:
+    if 2 ** (len(study.between) + len(study.within)) * layout.segments.size > _MOST_ROWS:
         raise ValueError(f"The terms, in all segments, are more than the limit of {_MOST_ROWS:,}.")
     terms = terms_of(len(study.between), len(study.covariates), len(study.within))
-    tables = [_table(study, i, terms, equal_var) for i in range(layout.segment_count)]
+    tables = [_table(study, i, terms, equal_var) for i in range(layout.segments.size)]
     rows = [effect for table in tables for effect in table.effects]
 
     def column(name: str) -> Any:
@@ -93,9 +86,10 @@ def anova(study: Study, *, equal_var: bool | None, prior: Prior | None) -> Recor
         finding="term",
         outcome=study.outcome,
         predictor=np.array([" × ".join(_factors(study, row)) for row in rows], dtype=object),
-        where=segment_texts(layout.segments).repeat(len(terms)),
+        where=layout.segments.texts.repeat(len(terms)),
         given=tuple(map(str, study.covariates)),
         observed="observations" if study.subject is None else "subjects",
     )
-    index = _index(layout.segments, [":".join(_factors(study, term)) for term in terms])
+    labels = pd.Index([":".join(_factors(study, term)) for term in terms], name="term")
+    index = within_each(layout.segments.labels, labels)
     return Record.of(test, prior, wording, index, details, topic=topic)

@@ -7,7 +7,6 @@ import numpy as np
 
 from sm_bayesfactor.core.numerics.arrays import floats
 from sm_bayesfactor.display.plots.means import Line, Means
-from sm_bayesfactor.readers.layout import segment_texts
 from sm_bayesfactor.readers.repeated import Study, level_text
 from sm_bayesfactor.readers.weights import values_of
 
@@ -25,7 +24,7 @@ def _lines(study: Study, position: int, along: int, interval: float) -> Iterator
         for place, factor in enumerate(factors)
         if place != along
     ]
-    where = segment_texts(study.layout.segments)[position]
+    where = study.layout.segments.texts[position]
     for parts, means, half_widths in zip(product(*names), *placed, strict=True):
         if not np.isnan(means).all():
             yield Line(", ".join(filter(None, [where, *parts])), means, half_widths)
@@ -40,7 +39,7 @@ def cell_means(study: Study, interval: float) -> Means:
     along = len(study.between) if study.within else 0
     factor = [*study.between, *study.within][along]
     values = values_of(factor.labels)
-    segments = range(study.layout.segment_count)
+    segments = range(study.layout.segments.size)
     return Means(
         outcome=study.outcome,
         factor=str(factor.name),

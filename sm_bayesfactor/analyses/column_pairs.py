@@ -9,8 +9,8 @@ import pandas as pd
 
 from sm_bayesfactor.core.numerics.arrays import Bools, Ints
 from sm_bayesfactor.core.topic import Finding, Topic
-from sm_bayesfactor.readers.labels import groups, pairs_of
-from sm_bayesfactor.readers.layout import segment_texts
+from sm_bayesfactor.readers.labels import pairs_of
+from sm_bayesfactor.readers.segments import Segments, within_each
 
 Column = TypeVar("Column")
 _MOST_TESTS = 5e6
@@ -24,9 +24,7 @@ class ColumnPairs:
     #: Shaped (pairs, 2): the positions in `names` of each pair's columns.
     pairs: Ints
     pair_labels: pd.Index
-    #: Each row's segment, or -1; and the segments' labels, or None where there is one.
-    segment: Ints
-    segments: pd.Index | None
+    segments: Segments
 
     @classmethod
     def of(
@@ -36,38 +34,28 @@ class ColumnPairs:
         used = list(dict.fromkeys(name for pair in named_pairs for name in pair))
         position = {name: place for place, name in enumerate(used)}
         pairs = np.array([(position[first], position[second]) for first, second in named_pairs])
-        segment, segments = groups(data, by)
-        if segments is not None and not 0 < len(segments) * len(pairs) <= _MOST_TESTS:
+        segments = Segments.read(data, by)
+        if by and not 0 < segments.size * len(pairs) <= _MOST_TESTS:
             raise ValueError(
-                f"by= gives {len(segments):,} groups of {len(pairs):,} pairs each. There must be "
+                f"by= gives {segments.size:,} groups of {len(pairs):,} pairs each. There must be "
                 f"at least one test, and no more than the limit of {_MOST_TESTS:,.0f}."
             )
-        return cls(used, pairs, labels, segment, segments)
-
-    @property
-    def segment_count(self) -> int:
-        return 1 if self.segments is None else len(self.segments)
+        return cls(used, pairs, labels, segments)
 
     @property
     def size(self) -> int:
-        return self.segment_count * len(self.pairs)
+        return self.segments.size * len(self.pairs)
 
     @property
     def index(self) -> pd.Index:
-        if self.segments is None:
-            return self.pair_labels
-        segment, pair = np.divmod(np.arange(self.size), len(self.pairs))
-        parts = [self.segments.take(segment), self.pair_labels.take(pair)]
-        return pd.MultiIndex.from_arrays(
-            [part.get_level_values(level) for part in parts for level in range(part.nlevels)]
-        )
+        return within_each(self.segments.labels, self.pair_labels)
 
     def of_column(self, values: Any, place: int) -> Any:
         """For each test, the value of its first or second column.
 
         `values` is shaped (columns,), or (segments, columns).
         """
-        by_segment = np.broadcast_to(values, (self.segment_count, len(self.names)))
+        by_segment = np.broadcast_to(values, (self.segments.size, len(self.names)))
         return by_segment[:, self.pairs[:, place]].ravel()
 
     def labels(self, place: int) -> Any:
@@ -75,7 +63,7 @@ class ColumnPairs:
         return self.of_column(np.array([str(name) for name in self.names], dtype=object), place)
 
     def topic(self, finding: Finding, **fields: Any) -> Topic:
-        where = np.repeat(segment_texts(self.segments), len(self.pairs))
+        where = np.repeat(self.segments.texts, len(self.pairs))
         return Topic(
             finding=finding, predictor=self.labels(0), outcome=self.labels(1), where=where, **fields
         )
@@ -99,7 +87,7 @@ class ColumnPairs:
             raise next(iter(failures.values()))
         reasons = {
             str(error).rstrip("."): np.tile(
-                (self.pairs == position).any(axis=1), self.segment_count
+                (self.pairs == position).any(axis=1), self.segments.size
             )
             for position, error in failures.items()
         }

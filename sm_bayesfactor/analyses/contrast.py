@@ -26,7 +26,7 @@ from sm_bayesfactor.core.topic import Topic
 from sm_bayesfactor.readers.arms import Arms
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
 from sm_bayesfactor.readers.labels import groups
-from sm_bayesfactor.readers.layout import Grouping, Layout, segment_texts
+from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.variables import coarseness, measurements
 from sm_bayesfactor.readers.weights import read_weights
 from sm_bayesfactor.readers.wide import is_wide, regrouped
@@ -47,7 +47,7 @@ class _Tested(NamedTuple):
 
 def _arms(layout: Layout, samples: Moments) -> ArmMeans:
     """A flat array of samples, with a row for each segment."""
-    positions = np.arange(len(samples.n)).reshape(layout.segment_count, -1)
+    positions = np.arange(len(samples.n)).reshape(layout.segments.size, -1)
     return plain_means(samples.take(positions), Quotient(0))
 
 
@@ -57,7 +57,7 @@ def _within(layout: Layout, values: Floats, weights: Floats, coarse: float) -> _
     weights = weights[weights != 0]
     rounding = np.abs(means) @ np.abs(weights) * coarse
     sums = Moments.of_rows(
-        [means @ weights], layout.units.segment, layout.segment_count, magnitudes=rounding
+        [means @ weights], layout.units.segment, layout.segments.size, magnitudes=rounding
     )
     arms = _arms(layout, sums)
     return _Tested(one_sample(arms, 0.0), "within-subject t", arms.n[:, 0], arms.constant[:, 0])
@@ -165,7 +165,7 @@ def contrast(
         outcome=str(value) if long is None else long.outcome,
         predictor=factor,
         level=weights.name,
-        where=segment_texts(layout.segments),
+        where=layout.segments.texts,
         paired=is_within,
         observed="observations" if layout.subject is None else "subjects",
     )

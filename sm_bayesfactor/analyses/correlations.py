@@ -201,7 +201,7 @@ def _read(data: pd.DataFrame, name: Hashable, method: str) -> Floats:
 
 def _rows_of_segments(pairs: ColumnPairs, counts: Floats | None, width: int) -> list[Ints]:
     """The positions of each segment's rows, each as often as its count says."""
-    segments = members(pairs.segment, pairs.segment_count)
+    segments = members(pairs.segments.of_row, pairs.segments.size)
     if counts is None:
         return segments
     if counts.sum() * width > _MOST_VALUES:

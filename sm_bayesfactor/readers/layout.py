@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats, whole
-from sm_bayesfactor.core.summaries.tables import pair_up, total
+from sm_bayesfactor.core.summaries.tables import pair_up, total, total_of_owned
 from sm_bayesfactor.core.topic import Arm, Finding, Topic
 from sm_bayesfactor.readers.arms import Arms
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
 from sm_bayesfactor.readers.crosstabs.long import read_counts
-from sm_bayesfactor.readers.labels import encode, factorize, groups
+from sm_bayesfactor.readers.labels import encode, factorize
+from sm_bayesfactor.readers.segments import Segments, levels_of, within_each
 
 #: What is done with more than two arms and no control: refuse, test each pair, or test them
 #: jointly.
@@ -71,13 +72,13 @@ class Grouping:
         if sizes is None:
             counts = read_counts(data, self.counts, keys)
             sizes = np.ones(len(data)) if counts is None else counts
-        segment, segments = groups(data, as_list(self.by, data))
-        if segments is not None and not len(segments):
+        segments = Segments.read(data, self.by)
+        if not segments.size:
             raise ValueError(NO_OUTCOMES)
         arm, arms = self._arms(data)
         subject = None if self.subject is None else _identifiers(get_column(data, self.subject))
         doubt = arms.doubt_of_order() if self.levels is None and self.control is None else ""
-        layout = Layout(arms, arm, segments, segment, subject, sizes, self._sets(arms), doubt)
+        layout = Layout(arms, arm, segments, subject, sizes, self._sets(arms), doubt)
         if self.directional and layout.is_joint:
             raise ValueError(JOINT_HAS_NO_DIRECTION)
         if self.directional and doubt:
@@ -128,9 +129,7 @@ class Layout:
 
     arms: Arms
     arm: Ints
-    #: The labels of the segments, or None where there is one; each row's segment, or -1.
-    segments: pd.Index | None
-    segment: Ints
+    segments: Segments
     #: Each row's subject or cluster, or -1.
     subject: Ints | None
     #: The observations that each row stands for.
@@ -148,42 +147,36 @@ class Layout:
         return len(self.sets.T) > 2
 
     @property
-    def segment_count(self) -> int:
-        return 1 if self.segments is None else len(self.segments)
-
-    @property
     def cell_count(self) -> int:
-        return self.segment_count * len(self.arms.labels)
+        return self.segments.size * len(self.arms.labels)
 
     @cached_property
     def cell(self) -> Ints:
         """Each row's cell; -1 where a label or the subject is missing, or the arm not chosen."""
-        placed = (self.segment >= 0) & (self.arm >= 0)
+        placed = (self.segments.of_row >= 0) & (self.arm >= 0)
         if self.subject is not None:
             placed &= self.subject >= 0
-        return np.where(placed, self.segment * len(self.arms.labels) + self.arm, -1)
+        return np.where(placed, self.segments.of_row * len(self.arms.labels) + self.arm, -1)
 
     @cached_property
     def cells(self) -> Ints:
         """Shaped (tests, arms in each): the cells that each test compares."""
-        starts = np.arange(self.segment_count)[:, None, None] * len(self.arms.labels)
+        starts = np.arange(self.segments.size)[:, None, None] * len(self.arms.labels)
         return (starts + self.sets).reshape(-1, self.sets.shape[1])
 
     @property
     def segment_of_test(self) -> Ints:
-        return np.repeat(np.arange(self.segment_count), len(self.sets))
+        return np.repeat(np.arange(self.segments.size), len(self.sets))
 
     def labels_of(self, place: int) -> Any:
         """For each test, the label of its first arm, or of the one at another place."""
         labels = pd.Index(self.arms.labels, tupleize_cols=False)
-        return labels[np.tile(self.sets[:, place], self.segment_count)]
+        return labels[np.tile(self.sets[:, place], self.segments.size)]
 
     def segment_levels(self) -> list[pd.Index]:
         """Each column of `by=`, with a label for each test."""
-        if self.segments is None:
-            return []
-        segments = self.segments.take(self.segment_of_test)
-        return [segments.get_level_values(level) for level in range(segments.nlevels)]
+        labels = self.segments.labels
+        return [] if labels is None else levels_of(labels[self.segment_of_test])
 
     @property
     def index(self) -> pd.Index | None:
@@ -191,14 +184,14 @@ class Layout:
 
         None for one test.
         """
-        levels = self.segment_levels()
-        if len(self.sets) > 1:
-            levels.append(self.labels_of(0).rename(self.arms.name))
-        return pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else next(iter(levels), None)
+        if len(self.sets) == 1:
+            return self.segments.labels
+        arms = self.labels_of(0)[: len(self.sets)].rename(self.arms.name)
+        return within_each(self.segments.labels, arms)
 
     def by_cell(self, values: Floats) -> Floats:
         """The sum of a value of the rows, shaped (tests, arms in each)."""
-        return total(self.cell + 1, values, self.cell_count + 1)[1:][self.cells]
+        return total_of_owned(self.cell, values, self.cell_count)[self.cells]
 
     def dropped(self, counted: Floats) -> Ints:
         """For each test: the observations that it could have had, less those that it `counted`.
@@ -206,16 +199,16 @@ class Layout:
         They are those of its own arms, and those in its segment whose arm is missing.
         """
         width = len(self.arms.labels) + 1
-        offered = (self.segment >= 0) & (self.arm != NOT_CHOSEN)
-        place = self.segment[offered] * width + self.arm[offered] + 1
-        sums = total(place, self.sizes[offered], self.segment_count * width).reshape(-1, width)
+        offered = (self.segments.of_row >= 0) & (self.arm != NOT_CHOSEN)
+        place = self.segments.of_row[offered] * width + self.arm[offered] + 1
+        sums = total(place, self.sizes[offered], self.segments.size * width).reshape(-1, width)
         of_tests = sums[:, :1] + sums[:, 1:][:, self.sets].sum(axis=-1)
         return whole(of_tests.ravel() - counted)
 
     @property
     def without_segment(self) -> float:
         """The observations that are in no test, since a label of `by=` is missing."""
-        return float(self.sizes[(self.segment < 0) & (self.arm != NOT_CHOSEN)].sum())
+        return float(self.sizes[(self.segments.of_row < 0) & (self.arm != NOT_CHOSEN)].sum())
 
     def rows_of_tests(self, usable: Bools) -> Iterator[list[Ints]]:
         """For each test, the positions of the usable rows in each of its arms."""
@@ -229,7 +222,7 @@ class Layout:
     def units(self) -> Units:
         assert self.subject is not None
         placed, of_row = self.cell >= 0, np.full(len(self.cell), -1)
-        of_row[placed], segment, _ = pair_up(self.segment[placed], self.subject[placed])
+        of_row[placed], segment, _ = pair_up(self.segments.of_row[placed], self.subject[placed])
         return Units(of_row, segment)
 
     def by_unit(self, values: Floats) -> Floats:
@@ -240,7 +233,7 @@ class Layout:
                 f"The subjects times the groups or pairs are past the limit of {_MOST_CELLS:,.0f}."
             )
         place = np.where(self.cell >= 0, self.units.of_row * width + self.arm, -1)
-        return total(place + 1, values, count * width + 1)[1:].reshape(count, width)
+        return total_of_owned(place, values, count * width).reshape(count, width)
 
     def unit_means(self, values: Floats) -> Floats:
         """Each subject's mean in each arm, shaped (units, all arms); NaN where it has no value."""
@@ -287,18 +280,7 @@ class Layout:
             for place in range(self.sets.shape[1])
         )
         predictor = "" if self.arms.name is None else str(self.arms.name)
-        where = segment_texts(self.segments)[self.segment_of_test]
+        where = self.segments.texts[self.segment_of_test]
         return Topic(
             finding=finding, outcome=str(outcome), predictor=predictor, where=where, arms=arms
         )
-
-
-def segment_texts(segments: pd.Index | None) -> Any:
-    """Each segment in words, such as "dose = 0.5, sex = F"."""
-    if segments is None:
-        return np.array([""], dtype=object)
-    parts = [
-        [f"{name} = {label}" for label in segments.get_level_values(level)]
-        for level, name in enumerate(segments.names)
-    ]
-    return np.array([", ".join(texts) for texts in zip(*parts, strict=True)], dtype=object)

@@ -63,7 +63,7 @@ class RankedColumn:
         layout = self.layout
         means = layout.unit_means(self.values)
         has_rows = layout.by_unit(layout.sizes) > 0
-        starts = np.searchsorted(layout.units.segment, np.arange(layout.segment_count + 1))
+        starts = np.searchsorted(layout.units.segment, np.arange(layout.segments.size + 1))
         for test, segment in enumerate(layout.segment_of_test):
             subjects = slice(starts[segment], starts[segment + 1])
             arms = layout.sets[test % len(layout.sets)]

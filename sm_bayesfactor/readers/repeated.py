@@ -206,7 +206,7 @@ class Study:
 
     @property
     def _segment_of_unit(self) -> Ints:
-        return self.layout.segment if self.subject is None else self.layout.units.segment
+        return self.layout.segments.of_row if self.subject is None else self.layout.units.segment
 
     @cached_property
     def _means(self) -> Floats:
@@ -250,7 +250,7 @@ class Study:
 
     def segment(self, position: int) -> Segment:
         """It is an `UntestableError` if too few subjects or levels are there."""
-        rows = (self.layout.segment == position) & (self._offered > 0)
+        rows = (self.layout.segments.of_row == position) & (self._offered > 0)
         units = np.unique(self._unit[rows & (self._unit >= 0)])
         occur = [np.unique(factor.codes[rows & (factor.codes >= 0)]) for factor in self.within]
         within = tuple(map(len, occur))

@@ -19,7 +19,7 @@ from sm_bayesfactor.core.phrases import dropped_note, listing
 from sm_bayesfactor.core.summaries import contrasts
 from sm_bayesfactor.core.summaries.estimators import ArmMeans, Quotient, plain_means
 from sm_bayesfactor.core.summaries.samples import survey_quantiles, weighted_quantiles
-from sm_bayesfactor.core.summaries.tables import total
+from sm_bayesfactor.core.summaries.tables import total_of_owned
 from sm_bayesfactor.core.topic import Arm, Finding, Topic
 from sm_bayesfactor.readers.layout import MISSING
 
@@ -57,7 +57,7 @@ class Case:
         """For one test: the observations in these entries, so far at each of its looks."""
         looks, sizes = self.where.looks, self.where.layout.sizes
         assert looks is not None
-        by_period = total(looks.period[rows] + 1, sizes[rows], len(looks.labels) + 1)[1:]
+        by_period = total_of_owned(looks.period[rows], sizes[rows], len(looks.labels))
         return np.cumsum(by_period)
 
     def _dropped(self) -> Ints:
@@ -68,7 +68,7 @@ class Case:
         offered = np.empty(len(counted))
         for test in np.unique(part.test):
             in_test = np.isin(layout.arm, [*layout.sets[test % len(layout.sets)], MISSING])
-            rows = in_test & (layout.segment == layout.segment_of_test[test])
+            rows = in_test & (layout.segments.of_row == layout.segment_of_test[test])
             offered[part.test == test] = self._offered(rows)[part.look[part.test == test]]
         return whole(offered - counted)
 

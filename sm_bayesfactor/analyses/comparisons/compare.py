@@ -94,7 +94,7 @@ def _of_arms(layout: Layout, parts: Sequence[Part], size: int) -> dict[str, Any]
     means, n = np.full((2, size, len(labels)), np.nan)
     missing = np.full(size, np.nan)
     for rows, record in parts:
-        topic, sets = record.topic, np.tile(layout.sets, (layout.segment_count, 1))
+        topic, sets = record.topic, np.tile(layout.sets, (layout.segments.size, 1))
         for arm, column in zip(topic.arms, sets.T, strict=True):
             texts[rows, column] = [
                 _in_words(arm.row(rows.shape, i), topic) for i in range(len(rows))

@@ -16,7 +16,7 @@ from sm_bayesfactor.analyses.comparisons.samples import Looks, Samples
 from sm_bayesfactor.analyses.tallies import Tally, distinct
 from sm_bayesfactor.core.inference.survey import SampleDesign
 from sm_bayesfactor.core.numerics.arrays import floats
-from sm_bayesfactor.core.summaries.tables import Tables, total
+from sm_bayesfactor.core.summaries.tables import Tables, total_of_owned
 from sm_bayesfactor.readers.columns import exact_names, get_column
 from sm_bayesfactor.readers.crosstabs.headings import names_counts
 from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_events_of_n, refuse_uncounted
@@ -167,7 +167,7 @@ class Comparison(Generic[Result]):
 
 
 def _refuse_arm_of_totals(layout: Layout) -> None:
-    sizes = total(layout.arm + 1, layout.sizes, len(layout.arms.labels) + 1)[1:]
+    sizes = total_of_owned(layout.arm, layout.sizes, len(layout.arms.labels))
     label = layout.arms.labels[int(sizes.argmax())]
     if len(sizes) > 2 and 2 * sizes.max() == sizes.sum() and _TOTAL.search(str(label)):
         raise ValueError(

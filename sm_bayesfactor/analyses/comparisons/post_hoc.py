@@ -21,23 +21,18 @@ from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.readers.arms import Arms
 from sm_bayesfactor.readers.columns import as_list, exact_names
 from sm_bayesfactor.readers.layout import Grouping, Layout
+from sm_bayesfactor.readers.segments import within_each
 from sm_bayesfactor.readers.variables import measurements, ordinals
 from sm_bayesfactor.readers.wide import is_column, to_long
 from sm_bayesfactor.results import frames
 from sm_bayesfactor.results.table import Columns, Part, keeping
 
 
-def pair_index(outer: pd.Index | None, arms: Arms, first: Ints, second: Ints) -> pd.MultiIndex:
+def pair_index(outer: pd.Index | None, arms: Arms, first: Ints, second: Ints) -> pd.Index:
     """Each pair within each of the `outer` labels."""
-    count = 1 if outer is None else len(outer)
     labels = pd.Index(arms.labels, tupleize_cols=False)
-    levels = [
-        labels[np.tile(first, count)].rename("first"),
-        labels[np.tile(second, count)].rename("second"),
-    ]
-    if outer is not None:
-        levels[:0] = [outer.get_level_values(i).repeat(len(first)) for i in range(outer.nlevels)]
-    return pd.MultiIndex.from_arrays(levels)
+    pairs = pd.MultiIndex.from_arrays([labels[first], labels[second]], names=["first", "second"])
+    return within_each(outer, pairs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +57,7 @@ class PostHocColumns(Columns):
 
 def post_hoc_table(layout: Layout, parts: Sequence[Part], columns: Columns) -> pd.DataFrame:
     """The table of a layout's pairs, with the posterior in the effect's own units."""
-    index = pair_index(layout.segments, layout.arms, *layout.sets.T)
+    index = pair_index(layout.segments.labels, layout.arms, *layout.sets.T)
     post_hoc = PostHocColumns(
         columns.scale, columns.interval, False, levels=len(layout.arms.labels)
     )
@@ -74,7 +69,7 @@ def _conclude(
     columns: Columns, path: Path, metrics: Sequence[Metric], tallies: list[Tally]
 ) -> pd.DataFrame:
     where = path.arrange(tallies[0])
-    index = pair_index(where.layout.segments, where.layout.arms, *where.layout.sets.T)
+    index = pair_index(where.layout.segments.labels, where.layout.arms, *where.layout.sets.T)
     tested = tests_of(path, metrics[0], tallies[0], where, lambda _, samples: index[samples.test])
     return post_hoc_table(where.layout, [Part(s.test, record) for s, record in tested], columns)
 
@@ -96,7 +91,7 @@ def rank_pairs(
         raise ValueError('A rank test has no variances. With method="rank", leave equal_var= out.')
     exact_names(data, [value, *grouping.keys(data), grouping.counts])
     layout = replace(grouping, directional=is_directional(choices.side, choices.prior)).read(data)
-    index = pair_index(layout.segments, layout.arms, *layout.sets.T)
+    index = pair_index(layout.segments.labels, layout.arms, *layout.sets.T)
     parts = rank_tests(layout, data, value, index, prior=choices.prior, side=choices.side)
     return post_hoc_table(layout, parts, columns)
 

@@ -14,7 +14,7 @@ from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.summaries.estimators import Quotient
 from sm_bayesfactor.core.summaries.periods import Strata, compares, over_strata
 from sm_bayesfactor.core.summaries.samples import Moments
-from sm_bayesfactor.core.summaries.tables import total
+from sm_bayesfactor.core.summaries.tables import total, total_of_owned
 from sm_bayesfactor.readers.layout import Layout
 
 _MOST_LOOKS = 2e7  # looks times cells
@@ -92,10 +92,10 @@ def _arranged(units: _Units, cells: Ints, layout: Layout, looks: Looks | None) -
     period = np.zeros_like(units.cell) if units.period is None else units.period
     place = np.where((units.cell >= 0) & (period >= 0), units.cell * periods + period, -1)
     by_place = units.pool(place, count * periods)
-    observations = total(place + 1, units.observations, count * periods + 1)[1:]
+    observations = total_of_owned(place, units.observations, count * periods)
     cell_of, period_of = np.divmod(np.arange(count * periods), periods)
-    segment_of = cell_of // max(count // max(layout.segment_count, 1), 1)
-    overall = by_place.pool(segment_of * periods + period_of, layout.segment_count * periods)
+    segment_of = cell_of // max(count // max(layout.segments.size, 1), 1)
+    overall = by_place.pool(segment_of * periods + period_of, layout.segments.size * periods)
     if looks is None:
         arms = by_place.take(cells)
         overall = overall.take(layout.segment_of_test)
@@ -225,7 +225,7 @@ def of_clusters(
     )
     if looks is not None:
         return _clusters_by_look(entries, quotients, cell, layout, looks)
-    sums = floats([total(unit + 1, values, len(cell) + 1)[1:] for values in entries])
+    sums = floats([total_of_owned(unit, values, len(cell)) for values in entries])
     pool = partial(Moments.of_rows, _cluster_variables(sums, quotients))
     return _arranged(_Units(pool, cell, sums[-1], None), layout.cells, layout, None)
 
@@ -257,7 +257,7 @@ def _clusters_by_look(
         now = period == look
         sums += [total(unit[now], values, len(cell)) for values in entries[:, now]]
         variables = _cluster_variables(sums, quotients)
-        segments = Moments.of_rows(variables, layout.units.segment, layout.segment_count)
+        segments = Moments.of_rows(variables, layout.units.segment, layout.segments.size)
         overall.append(segments.take(layout.segment_of_test))
         for members, cells, strata in tests:
             stratum = np.append(strata.of_periods(look), -1)[np.minimum(first[members], look + 1)]

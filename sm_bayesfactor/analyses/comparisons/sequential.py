@@ -16,6 +16,7 @@ from sm_bayesfactor.analyses.comparisons.ttest import check_pairing
 from sm_bayesfactor.analyses.tallies import Tally
 from sm_bayesfactor.core.numerics.arrays import Ints
 from sm_bayesfactor.core.record import Record
+from sm_bayesfactor.readers.segments import levels_of
 from sm_bayesfactor.results import frames
 from sm_bayesfactor.results.table import Columns, Part, keeping
 
@@ -67,9 +68,7 @@ class Monitoring:
             levels = [*levels[: len(layout.segment_levels())], *arms]
         if not levels:
             return looks
-        return pd.MultiIndex.from_arrays(
-            [*levels, *map(looks.get_level_values, range(looks.nlevels))]
-        )
+        return pd.MultiIndex.from_arrays([*levels, *levels_of(looks)])
 
     def conclude(self, path: Path, metrics: Sequence[Metric], tallies: list[Tally]) -> pd.DataFrame:
         parts, indexes, reasons = [], [], []

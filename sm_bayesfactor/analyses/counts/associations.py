@@ -10,7 +10,7 @@ import pandas as pd
 from sm_bayesfactor.analyses.column_pairs import ColumnPairs
 from sm_bayesfactor.analyses.counts.independence import Independence, Respondents, independent
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, whole
 from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.core.summaries.tables import Tables, members
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
@@ -44,9 +44,9 @@ def _refuse_measurements(data: pd.DataFrame, name: Hashable) -> None:
 
 def _samples(pairs: ColumnPairs, codes: list[Ints | None]) -> Iterator[Respondents]:
     """For each test, the rows that have both labels. A column without codes has none."""
-    unread = np.full(len(pairs.segment), -1)
+    unread = np.full(len(pairs.segments.of_row), -1)
     known = [unread if column is None else column for column in codes]
-    for rows in members(pairs.segment, pairs.segment_count):
+    for rows in members(pairs.segments.of_row, pairs.segments.size):
         for first, second in pairs.pairs.tolist():
             kept = rows[(known[first][rows] >= 0) & (known[second][rows] >= 0)]
             yield Respondents(kept, known[first][kept], known[second][kept])
@@ -59,11 +59,11 @@ def _tables(pairs: ColumnPairs, codes: list[Ints | None], sizes: Floats | None) 
         row, column = codes[first], codes[second]
         if row is None or column is None:
             continue
-        complete = (row >= 0) & (column >= 0) & (pairs.segment >= 0)
+        complete = (row >= 0) & (column >= 0) & (pairs.segments.of_row >= 0)
         kept = slice(None) if complete.all() else complete
         weights = None if sizes is None else sizes[kept]
         tables = Tables.tally(
-            pairs.segment_count, pairs.segment[kept], row[kept], column[kept], weights
+            pairs.segments.size, pairs.segments.of_row[kept], row[kept], column[kept], weights
         )
         test = tables.table * len(pairs.pairs) + number
         cells.append((test, tables.rows.cell_codes, tables.columns.cell_codes, tables.count))
@@ -114,8 +114,7 @@ def associations(
             if column is not None:
                 refuse_total_level(column, labels[name], sizes)
     tables = _tables(pairs, codes, sizes)
-    offered = np.bincount(pairs.segment + 1, sizes, minlength=pairs.segment_count + 1)[1:]
-    dropped = (np.repeat(offered, len(pairs.pairs)) - tables.n).astype(np.int64)
+    dropped = whole(np.repeat(pairs.segments.total(sizes), len(pairs.pairs)) - tables.n)
     for stopped in excuses.values():
         dropped[stopped] = 0
     wording = independent("one column", "the other")

@@ -18,9 +18,9 @@ from sm_bayesfactor.analyses.tallies import Tally, count_rows
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.inference.survey import SampleDesign
-from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats, whole
 from sm_bayesfactor.core.phrases import dropped_note, listing
-from sm_bayesfactor.core.summaries.tables import Tables, members, pair_up, total
+from sm_bayesfactor.core.summaries.tables import Tables, members, pair_up
 from sm_bayesfactor.core.topic import Arm, Topic
 from sm_bayesfactor.readers.arms import Arms
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
@@ -28,7 +28,8 @@ from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_events_of_
 from sm_bayesfactor.readers.crosstabs.margins import refuse_total_level
 from sm_bayesfactor.readers.crosstabs.paired import are_no_and_yes
 from sm_bayesfactor.readers.labels import categories, encode, groups
-from sm_bayesfactor.readers.layout import NOT_CHOSEN, Grouping, segment_texts
+from sm_bayesfactor.readers.layout import NOT_CHOSEN, Grouping
+from sm_bayesfactor.readers.segments import Segments
 from sm_bayesfactor.readers.survey import Survey, checked_survey
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.frames import label_texts
@@ -114,18 +115,17 @@ class Association:
     def _all_rows(self, data: pd.DataFrame, sizes: Floats, complete: Bools) -> _Entries:
         """A table for each segment. Its lines may be far more than the arms of a `Layout`."""
         row, labels = categories(data, self.row)
-        segment, index = groups(data, as_list(self.by, data))
-        lacking = ~complete | (row < 0) | (segment < 0)
-        size = 1 if index is None else len(index)
+        segments = Segments.read(data, self.by)
+        lacking = ~complete | (row < 0) | (segments.of_row < 0)
         position = np.flatnonzero(~lacking) if lacking.any() else slice(None)
         return _Entries(
             position=position,
-            table=segment[position],
+            table=segments.of_row[position],
             row=row[position],
             labels=label_texts(labels),
-            index=index,
-            where=segment_texts(index),
-            dropped=total(segment[lacking] + 1, sizes[lacking], size + 1)[1:].astype(np.int64),
+            index=segments.labels,
+            where=segments.texts,
+            dropped=whole(segments.total(sizes * lacking)),
             unused=sizes[lacking].sum(),
         )
 

@@ -14,15 +14,16 @@ from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.likelihoods.statistics import W_OF_COUNTS
-from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, whole
 from sm_bayesfactor.core.phrases import dropped_note, listing
 from sm_bayesfactor.core.record import Details, Wording
 from sm_bayesfactor.core.summaries.tables import Tables, capped_at_g2, total
 from sm_bayesfactor.core.topic import Topic
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
 from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_events_of_n, refuse_uncounted
-from sm_bayesfactor.readers.labels import categories, groups
-from sm_bayesfactor.readers.layout import NOT_CHOSEN, Grouping, segment_texts
+from sm_bayesfactor.readers.labels import categories
+from sm_bayesfactor.readers.layout import NOT_CHOSEN, Grouping
+from sm_bayesfactor.readers.segments import Segments
 from sm_bayesfactor.readers.variables import measurements
 from sm_bayesfactor.readers.weights import values_of
 from sm_bayesfactor.results.bayes_factor import BayesFactor
@@ -137,14 +138,14 @@ def trend(
     sizes = read_counts(data, counts, [dose, outcome, *by])
     refuse_events_of_n(data, outcome, [dose, *by], counts)
     sizes = np.ones(len(data)) if sizes is None else sizes
-    segment, index = groups(data, by)
-    size = 1 if index is None else len(index)
-    used = (doses.codes >= 0) & (outcomes.codes >= 0) & (segment >= 0)
-    tables = Tables.tally(size, segment[used], doses.codes[used], outcomes.codes[used], sizes[used])
+    segments = Segments.read(data, by)
+    used = (doses.codes >= 0) & (outcomes.codes >= 0) & (segments.of_row >= 0)
+    tables = Tables.tally(
+        segments.size, segments.of_row[used], doses.codes[used], outcomes.codes[used], sizes[used]
+    )
     if counts is None:
         refuse_uncounted(data, [dose, outcome, *by], tables)
-    lost = ~used & (doses.codes != NOT_CHOSEN)
-    dropped = total(segment[lost] + 1, sizes[lost], size + 1)
+    lost = sizes * (~used & (doses.codes != NOT_CHOSEN))
 
     reasons = first_reason({
         f"{dose!r} and {outcome!r} must each have two levels with counts": np.isnan(tables.df)
@@ -154,18 +155,16 @@ def trend(
     test = Z(np.sign(r) * np.sqrt(squared), tables.n, side=side, size=W_OF_COUNTS)
     outside = [unless(margin.outside, reasons) for margin in (tables.rows, tables.columns)]
 
-    columns = {"r": r, "n_dropped": dropped[1:].astype(np.int64)}
-    topic = Topic(
-        finding="trend", outcome=str(outcome), predictor=str(dose), where=segment_texts(index)
-    )
+    columns = {"r": r, "n_dropped": whole(segments.total(lost))}
+    topic = Topic(finding="trend", outcome=str(outcome), predictor=str(dose), where=segments.texts)
     if outcomes.are_words and len(outcomes.labels) == 2:
         columns["event"] = outcomes.labels[1]
         topic = replace(topic, event=outcomes.labels[1])
     record = record_of(
         test,
         cells_prior(prior, None, *outside),
-        replace(wording, test=_NAMES[is_capped.astype(int)], notes=dropped_note(dropped)),
-        index,
+        replace(wording, test=_NAMES[is_capped.astype(int)], notes=dropped_note(lost)),
+        segments.labels,
         Details(columns=columns, reason=reasons),
         with_counts(topic, tables, doses.labels, outcomes.labels),
     )

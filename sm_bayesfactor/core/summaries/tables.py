@@ -37,6 +37,11 @@ def total(owner: Ints, values: Floats, size: int) -> Floats:
     return floats(np.bincount(owner, values, minlength=size))
 
 
+def total_of_owned(owner: Ints, values: Floats | None, size: int) -> Floats:
+    """`total`, where a negative owner is none. Without `values`, each counts as 1."""
+    return floats(np.bincount(np.maximum(owner, -1) + 1, values, minlength=size + 1)[1:])
+
+
 def members(owner: Ints, size: int) -> list[Ints]:
     """The positions that belong to each owner. Those with a negative one belong to none."""
     order: Ints = np.argsort(owner, kind="stable")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, check_choice, label_at
+from sm_bayesfactor.core.summaries.tables import total_of_owned
 from sm_bayesfactor.readers.crosstabs.headings import refuse_headings
 
 _TOTAL = re.compile(r"(all|sum|overall|((grand|row|column|sub)[ _-]?)?totals?):?", re.IGNORECASE)
@@ -36,7 +37,7 @@ def refuse_total_level(
 
     Given each row's `cell` of the other columns, so is one that sums the others in every cell.
     """
-    sums = np.bincount(codes + 1, counts, minlength=len(levels) + 1)[1:]
+    sums = total_of_owned(codes, counts, len(levels))
     for position in np.flatnonzero((2 * sums == sums.sum()) & (sums > 0)).tolist():
         is_sum = bool(_PERHAPS_TOTAL.search(str(levels[position])))
         if cell is not None:
