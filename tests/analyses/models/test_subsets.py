@@ -7,11 +7,29 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy import special, stats
 
 import sm_bayesfactor as smbf
-from tests.support import close, from_r, regression_data
+from tests.support import chi2_log_bf, close, f_log_bf, from_r, regression_data
 
 ALL = "rating ~ complaints + privileges + learning + raises + critical + advance"
+
+
+def default_log_bf10(larger, smaller):
+    """From statsmodels' own test of two fits, with g inverse gamma of shape 1/2 and scale n / 16.
+
+    A logit's n is the count of its rarer outcome.
+    """
+    log_g = np.arange(-10, 60, 0.25)
+    g, k = np.exp(log_g), larger.df_model - smaller.df_model
+    if isinstance(larger.model, sm.OLS):
+        n = larger.nobs
+        given_g = f_log_bf(larger.compare_f_test(smaller)[0], k, larger.df_resid, g)
+    else:
+        n = np.bincount(larger.model.endog.astype(int)).min()
+        given_g = chi2_log_bf(2 * (larger.llf - smaller.llf), k, g)
+    log_weights = stats.invgamma.logpdf(g, 0.5, scale=n / 16) + log_g + np.log(0.25)
+    return special.logsumexp(given_g + log_weights)
 
 
 @pytest.mark.parametrize("units", [1, 1e7])
@@ -43,6 +61,7 @@ def test_every_model_equals_its_refit(logit):
     for name, row in found.models.drop("null model").iterrows():
         pair = smbf.bf_compare(fit("1"), fit(name), prior=found.prior)
         assert row.log_bf10 == close(pair.log_bf10.iloc[1], 1e-6)
+        assert row.log_bf10 == close(default_log_bf10(fit(name), fit("1")), 1e-6)
         assert ":" not in name or {"x1", "g"} <= set(name.split(" + "))
     assert found.models[["prior_probability", "posterior_probability"]].sum().tolist() == close(
         [1, 1]
@@ -54,6 +73,10 @@ def test_an_interaction_is_judged_between_matched_models():
     fit = smf.ols("len ~ supp * C(dose)", from_r("ToothGrowth")).fit()
     found = smbf.bf_subsets(fit, model_prior="uniform")
     bf10 = found.models.bf10
+    null, mains = (smf.ols(f"len ~ {x}", fit.model.data.frame).fit() for x in (1, "supp + C(dose)"))
+    assert found.inclusion.log_bf10["supp:C(dose)"] == close(
+        default_log_bf10(fit, null) - default_log_bf10(mains, null), 1e-6
+    )
     assert found.inclusion.bf10["supp:C(dose)"] == close(
         bf10["supp + C(dose) + supp:C(dose)"] / bf10["supp + C(dose)"]
     )
@@ -85,6 +108,8 @@ def test_a_column_that_others_determine_adds_nothing():
     fit = smf.ols("y ~ x1 + x2 + both", regression_data().eval("both = x1 + x2")).fit()
     log_bf10 = smbf.bf_subsets(fit).models.log_bf10
     assert log_bf10[["x1 + both", "x1 + x2 + both"]].tolist() == close([log_bf10["x1 + x2"]] * 2)
+    null, full = (smf.ols(f"y ~ {right}", regression_data()).fit() for right in (1, "x1 + x2"))
+    assert log_bf10["x1 + x2"] == close(default_log_bf10(full, null), 1e-6)
 
 
 def test_models_that_are_not_nested_meet_at_what_they_share():
@@ -92,6 +117,9 @@ def test_models_that_are_not_nested_meet_at_what_they_share():
     shared, first, second = (smf.ols(f"y ~ x1{more}", data).fit() for more in ("", " + x2", " + g"))
     expected = smbf.bf_compare(shared, first, second).log_bf10.iloc[1:]
     assert smbf.bf_compare(first, second).log_bf10.tolist() == close(expected.tolist())
+    assert smbf.bf_compare(first, second, prior=smbf.JZS(2**0.5 / 4)).log_bf10.tolist() == close(
+        [default_log_bf10(first, shared), default_log_bf10(second, shared)], 1e-6
+    )
 
 
 def test_refusals():
