@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses.defaults import term_prior
-from sm_bayesfactor.analyses.left_out import dropped_notes
+from sm_bayesfactor.analyses.labelling import dropped_notes
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.inference.design import UntestableError
 from sm_bayesfactor.core.inference.factorial import Effect, effects, terms_of

@@ -8,8 +8,8 @@ import pandas as pd
 
 from sm_bayesfactor.analyses.comparisons.means import CONSTANT
 from sm_bayesfactor.analyses.defaults import means_prior
-from sm_bayesfactor.analyses.left_out import count_dropped, dropped_notes
-from sm_bayesfactor.analyses.reasons import first_reason, record_of
+from sm_bayesfactor.analyses.labelling import Labelling
+from sm_bayesfactor.analyses.reasons import first_reason
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.densities import Unit
 from sm_bayesfactor.core.hypotheses import Side
@@ -18,7 +18,7 @@ from sm_bayesfactor.core.likelihoods.estimate import Estimate
 from sm_bayesfactor.core.likelihoods.signed import T
 from sm_bayesfactor.core.likelihoods.statistics import COHEN_D, COHEN_DZ
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, check_choice, floats
-from sm_bayesfactor.core.record import Details, Wording
+from sm_bayesfactor.core.record import Details
 from sm_bayesfactor.core.summaries.contrasts import Contrast, one_sample
 from sm_bayesfactor.core.summaries.estimators import ArmMeans, Quotient, plain_means
 from sm_bayesfactor.core.summaries.samples import Moments
@@ -145,21 +145,15 @@ def contrast(
         effect=Estimate(estimate, error, df, unit),
         of_means=True,
     )
-    dropped = count_dropped(layout, tested.counted)
     details = Details(
         observations=tested.counted,
         estimate=estimate,
         std_error=error,
-        columns={"cohen_d": t / np.sqrt(n), "n_dropped": dropped},
+        columns={"cohen_d": t / np.sqrt(n)},
         reason=reasons,
     )
     described = unit.name if weights.is_trend else f"the contrast {weights.name}"
-    wording = Wording(
-        tested.names,
-        *side.claims(f"{described} in the means of {value} over {factor}", "0"),
-        counted="subjects" if is_within else "",
-        notes=(*weights.notes, *dropped_notes(layout, dropped)),
-    )
+    claims = side.claims(f"{described} in the means of {value} over {factor}", "0")
     topic = Topic(
         finding="contrast",
         outcome=str(value) if long is None else long.outcome,
@@ -169,4 +163,8 @@ def contrast(
         paired=is_within,
         observed="observations" if layout.subject is None else "subjects",
     )
-    return BayesFactor(record_of(test, means_prior(prior), wording, layout.index, details, topic))
+    labelling = Labelling.of(layout, topic, claims, tested.counted)
+    # The weights name their levels, so the order of the labels cannot turn the sign.
+    labelling = replace(labelling, notes=(*weights.notes, *labelling.notes), unknown_sign="")
+    counted = "subjects" if is_within else ""
+    return BayesFactor(labelling.record(test, means_prior(prior), tested.names, details, counted))

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses.defaults import is_directional, means_prior, term_prior
-from sm_bayesfactor.analyses.left_out import count_dropped, dropped_notes
-from sm_bayesfactor.analyses.reasons import first_reason, record_of
+from sm_bayesfactor.analyses.labelling import Labelling
+from sm_bayesfactor.analyses.reasons import first_reason
 from sm_bayesfactor.analyses.statistics import TWO_SAMPLES
 from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.hypotheses import Claims, Side
@@ -18,7 +18,7 @@ from sm_bayesfactor.core.likelihoods.ranks import RANK_D, RANK_F, RankBiserial
 from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.likelihoods.statistics import Chi2
 from sm_bayesfactor.core.numerics.arrays import blanks, floats
-from sm_bayesfactor.core.record import Details, Record, Wording
+from sm_bayesfactor.core.record import Details, Record
 from sm_bayesfactor.core.summaries.balance import balance
 from sm_bayesfactor.readers.columns import as_list, exact_names
 from sm_bayesfactor.readers.crosstabs.long import refuse_events_of_n
@@ -88,10 +88,8 @@ def _record(
     kind = _KINDS[layout.is_joint, is_within]
     used = sizes.max(axis=1) if is_within else sizes.sum(axis=1)
     n = used + blanks(chi2)
-    dropped = count_dropped(layout, used)
     details = Details(
-        columns={kind.effect: effect, "n_dropped": dropped},
-        reason=first_reason({_ALL_TIED: np.isnan(chi2)}),
+        columns={kind.effect: effect}, reason=first_reason({_ALL_TIED: np.isnan(chi2)})
     )
     test: Test
     if layout.is_joint:
@@ -107,16 +105,12 @@ def _record(
         prior = means_prior(prior)
         details = replace(details, estimate=effect, std_error=biserial.peak()[1])
     name = f"{kind.name} {test.notation.symbol}"
-    wording = Wording(
-        np.where(is_capped, f"{name}, capped at G2", name).astype(object),
-        *_claims(column, mu, side),
-        counted=kind.counted if sizes.shape[1] > 1 else "",
-        notes=dropped_notes(layout, dropped),
-        method=f"the {kind.name} test",
-        unknown_sign=layout.unknown_sign,
-    )
+    names = np.where(is_capped, f"{name}, capped at G2", name).astype(object)
     topic = replace(column.topic, paired=paired)
-    return record_of(test, prior, wording, index, details, topic)
+    labelling = replace(Labelling.of(layout, topic, _claims(column, mu, side), used), index=index)
+    counted = kind.counted if sizes.shape[1] > 1 else ""
+    phrase = f"the {kind.name} test"
+    return labelling.record(test, prior, names, details, counted, phrase=phrase, must_say=True)
 
 
 def rank_tests(

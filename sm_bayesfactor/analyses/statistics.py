@@ -13,7 +13,7 @@ from sm_bayesfactor.analyses.defaults import (
     means_prior,
 )
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.hypotheses import Alternative, Side
+from sm_bayesfactor.core.hypotheses import Alternative, Claims, Side
 from sm_bayesfactor.core.likelihoods.binomial import Binomial, check_trials
 from sm_bayesfactor.core.likelihoods.correlation import Correlation
 from sm_bayesfactor.core.likelihoods.p_value import PValue
@@ -276,6 +276,15 @@ def bf_from_r(
     return BayesFactor(Record.of(test, correlation_prior(prior, x["kappa"]), wording, index))
 
 
+def binomial_test(
+    successes: Floats, n: Floats, p: Floats, side: Side, index: pd.Index | None = None
+) -> tuple[Binomial, Claims]:
+    check_trials(successes, n, index)
+    refuse((p <= 0) | (p >= 1), p, "p must lie strictly between 0 and 1", index)
+    claims = side.claims("the probability of success", "p" if p.ndim else f"{p:g}")
+    return Binomial(successes, n, p, side), claims
+
+
 def bf_from_binomial(
     successes: Numeric,
     n: Numeric,
@@ -311,11 +320,8 @@ def bf_from_binomial(
     """
     side = Side.named(alternative)
     x, index = read_inputs(successes=successes, n=n, p=p)
-    check_trials(x["successes"], x["n"], index)
-    refuse((x["p"] <= 0) | (x["p"] >= 1), x["p"], "p must lie strictly between 0 and 1", index)
-    null = "p" if x["p"].ndim else f"{x['p']:g}"
-    wording = Wording("binomial", *side.claims("the probability of success", null))
-    test = Binomial(x["successes"], x["n"], x["p"], side)
+    test, claims = binomial_test(x["successes"], x["n"], x["p"], side, index)
+    wording = Wording("binomial", *claims)
     topic = Topic(
         finding="proportion", arms=(Arm(n=x["n"], events=x["successes"]),), observed="trials"
     )

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses.defaults import effect_prior, is_directional, joint_prior
-from sm_bayesfactor.analyses.left_out import dropped_notes
-from sm_bayesfactor.analyses.reasons import first_reason, record_of
+from sm_bayesfactor.analyses.labelling import Labelling
+from sm_bayesfactor.analyses.reasons import first_reason
 from sm_bayesfactor.core.base import Prior, Test
 from sm_bayesfactor.core.hypotheses import Claims, Side
 from sm_bayesfactor.core.inference.logrank import RiskTable
@@ -18,14 +18,14 @@ from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.likelihoods.statistics import COHEN_W, Chi2
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, blanks, floats
 from sm_bayesfactor.core.phrases import listing
-from sm_bayesfactor.core.record import Details, Record, Wording
+from sm_bayesfactor.core.record import Details, Record
 from sm_bayesfactor.readers.columns import as_list, exact_names
 from sm_bayesfactor.readers.labels import groups
 from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.variables import durations, events
 
 _MOST_GROUPS, _MOST_TESTS = 200, 2000
-_TIES = "Efron's rule for ties in the hazard ratio"
+_TIES = "the log-rank test, with Efron's rule for ties in the hazard ratio"
 _NEVER_TOGETHER = "no two groups are at risk together at any event"
 
 
@@ -95,12 +95,7 @@ def logrank(
     sizes = layout.by_cell(layout.sizes * usable)
     n = observed.sum(axis=1) + blanks(chi2)
     outside = 1 - sizes.max(axis=1) / (sizes.sum(axis=1) + blanks(chi2))
-    dropped = layout.dropped(sizes.sum(axis=1))
-    details = Details(
-        observations=sizes.sum(axis=1),
-        columns={"n_dropped": dropped},
-        reason=first_reason({_NEVER_TOGETHER: np.isnan(chi2)}),
-    )
+    details = Details(sizes.sum(axis=1), reason=first_reason({_NEVER_TOGETHER: np.isnan(chi2)}))
     test: Test
     if layout.is_joint:
         test = Chi2(chi2, df, n)
@@ -115,14 +110,7 @@ def logrank(
             details, n1=n1, n2=n2, estimate=np.exp(ratio.estimate), std_error=ratio.std_error
         )
     has_ties = any(np.any(table.events > 1) for table in tables)
-    wording = Wording(
-        np.where(is_capped, "log-rank, capped at its deviance", "log-rank").astype(object),
-        *_claims(layout, strata, side),
-        counted="events",
-        notes=dropped_notes(layout, dropped),
-        method=f"the log-rank test, with {_TIES}" if has_ties and not layout.is_joint else "",
-        unknown_sign=layout.unknown_sign,
-    )
+    names = np.where(is_capped, "log-rank, capped at its deviance", "log-rank").astype(object)
     topic = layout.topic(
         "survival",
         event,
@@ -132,4 +120,13 @@ def logrank(
         exposure=layout.by_cell(layout.sizes * np.where(usable, time, 0)),
     )
     topic = replace(topic, given=tuple(map(str, strata)), events=observed.sum(axis=1))
-    return record_of(test, prior, wording, layout.index, details, topic)
+    labelling = Labelling.of(layout, topic, _claims(layout, strata, side), sizes.sum(axis=1))
+    return labelling.record(
+        test,
+        prior,
+        names,
+        details,
+        "events",
+        phrase=_TIES,
+        must_say=has_ties and not layout.is_joint,
+    )

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.analyses.comparisons import samples
-from sm_bayesfactor.analyses.comparisons.choices import Choices, Labelling
+from sm_bayesfactor.analyses.comparisons.choices import Choices
 from sm_bayesfactor.analyses.comparisons.metrics import Metric, Ratio
 from sm_bayesfactor.analyses.comparisons.outcomes import Outcome
 from sm_bayesfactor.analyses.comparisons.path import Arrangement, Path
 from sm_bayesfactor.analyses.comparisons.samples import Samples
+from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.core.hypotheses import Claims
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, whole
 from sm_bayesfactor.core.phrases import dropped_note, listing
@@ -161,7 +162,7 @@ class Case:
             subject, other = f"{subject} for {group} = {first}", f"that for {group} = {second}"
         return side.claims(subject, f"{other} plus {mu:.12g}" if mu else other, "equals")
 
-    def _method(self) -> str:
+    def _estimator(self) -> str:
         looks, steps = self.where.looks, []
         if isinstance(self.metric.source, Ratio):
             steps.append("by the delta method")
@@ -206,8 +207,8 @@ class Case:
             claims=self._claims(finding),
             columns=columns,
             notes=dropped_note(lost),
-            method=self._method(),
-            names_method=self.path.design is None,
+            estimator=self._estimator(),
+            names_estimator=self.path.design is None,
             observations=part.observations.sum(axis=1) if is_discounted else None,
             unknown_sign=layout.unknown_sign,
         )

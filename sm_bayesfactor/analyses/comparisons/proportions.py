@@ -1,25 +1,24 @@
-"""Tests of proportions: one, two on their difference or ratio, or a table of arms by categories."""
+"""Tests of proportions: one, or two on their difference or ratio."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from sm_bayesfactor.analyses.comparisons.choices import Choices, Labelling
-from sm_bayesfactor.analyses.counts.independence import Independence, independent
+from sm_bayesfactor.analyses.comparisons.choices import Choices
 from sm_bayesfactor.analyses.defaults import cells_prior, needs_n
+from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.analyses.reasons import first_reason, unless, with_reasons
-from sm_bayesfactor.analyses.statistics import bf_from_binomial
+from sm_bayesfactor.analyses.statistics import binomial_test
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.hypotheses import Alternative, Side
 from sm_bayesfactor.core.likelihoods.binomial import check_trials
 from sm_bayesfactor.core.likelihoods.proportions import Measure, TwoArms, measure_named
 from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.likelihoods.statistics import W_OF_COUNTS
-from sm_bayesfactor.core.numerics.arrays import Bools, Floats, floats
+from sm_bayesfactor.core.numerics.arrays import Bools, Floats, floats, refuse
 from sm_bayesfactor.core.record import Details, Record, Wording
-from sm_bayesfactor.core.summaries.tables import Tables, takes_g2
+from sm_bayesfactor.core.summaries.tables import takes_g2
 from sm_bayesfactor.core.topic import Arm, Topic
 from sm_bayesfactor.readers.numbers import Numeric
 from sm_bayesfactor.readers.statistics import read_inputs
@@ -90,31 +89,11 @@ def two_proportions(
 def one_proportion(successes: Floats, n: Floats, choices: Choices, labelling: Labelling) -> Record:
     assert choices.prior is not None  # only `sequential` comes here, which has no default
     null = 0.5 if choices.mu is None else choices.mu
-    word: Any = choices.side.word
-    record = bf_from_binomial(successes, n, null, prior=choices.prior, alternative=word).record
-    labelling = replace(labelling, claims=(record.wording.null, record.wording.alternative))
-    return labelling.record(
-        record.test,
-        choices.prior,
-        record.wording.test,
-        Details(estimate=successes / n),
-        phrase="the binomial test",
-    )
-
-
-def table_of_arms(counts: Floats, choices: Choices, labelling: Labelling) -> Record:
-    """`counts` is shaped (tests, arms, categories)."""
-    table, arm, category = np.nonzero(counts)
-    tables = Tables.tally(len(counts), table, arm, category, counts[table, arm, category])
-    wording = independent(labelling.topic.predictor, labelling.topic.outcome)
-    record = (
-        Independence(None, choices.prior, "auto", wording, pd.RangeIndex(len(counts)))
-        .of_tables(tables)
-        .record
-    )
-    sizes = np.round(counts.sum(axis=2).T) if counts.shape[1] == 2 else (None, None)
-    details = Details(n1=sizes[0], n2=sizes[1], reason=record.details.reason)
-    return labelling.borrowed(record, details, phrase="the chi-squared test")
+    refuse(n == 0, n, "n must be above 0")
+    test, claims = binomial_test(successes, n, floats(null), choices.side)
+    details = Details(estimate=successes / n)
+    labelling = replace(labelling, claims=claims)
+    return labelling.record(test, choices.prior, "binomial", details, phrase="the binomial test")
 
 
 def bf_from_proportions(

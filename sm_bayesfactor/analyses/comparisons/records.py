@@ -14,11 +14,13 @@ from sm_bayesfactor.analyses.comparisons.metrics import Metric, Ratio
 from sm_bayesfactor.analyses.comparisons.outcomes import read_outcome
 from sm_bayesfactor.analyses.comparisons.path import Arrangement, Path
 from sm_bayesfactor.analyses.comparisons.samples import Samples
+from sm_bayesfactor.analyses.counts.independence import Independence, independent
 from sm_bayesfactor.analyses.defaults import has_direction, is_directional
 from sm_bayesfactor.analyses.tallies import Tally
 from sm_bayesfactor.core.likelihoods.proportions import Difference, RiskRatio
 from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.core.summaries.estimators import adjusted_means
+from sm_bayesfactor.core.summaries.tables import Tables
 from sm_bayesfactor.readers.layout import JOINT_HAS_NO_DIRECTION
 
 #: From each row's test and look to the labels of the rows, or None for a single test.
@@ -77,9 +79,14 @@ def _of_categories(case: Case) -> Record:
         each = [samples.of_rows(indicator, layout, looks) for indicator in case.outcome.moments]
         counts = np.stack([category.arms.successes for category in each], axis=-1)
         labelling = case.labelling("table", counts)
-    if case.path.design is not None:
-        return surveyed.of_categories(case, labelling)
-    return proportions.table_of_arms(counts, case.choices, labelling)
+    claims = independent(labelling.topic.predictor, labelling.topic.outcome)
+    labelling, prior = replace(labelling, claims=claims), case.choices.prior
+    if case.path.design is None:
+        record = Independence(None, prior, "auto", labelling).of_tables(Tables.of_counts(counts))
+    else:
+        record = surveyed.rao_scott(case, prior, labelling)
+    n1, n2 = np.round(counts.sum(axis=2).T) if case.arm_count == 2 else (None, None)
+    return replace(record, details=replace(record.details, n1=n1, n2=n2, columns=labelling.columns))
 
 
 def _of_proportions(case: Case) -> Record:

@@ -4,13 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from sm_bayesfactor.analyses.comparisons import means
 from sm_bayesfactor.analyses.comparisons.case import Case
-from sm_bayesfactor.analyses.comparisons.choices import Labelling
-from sm_bayesfactor.analyses.counts.independence import Independence, Respondents, independent
+from sm_bayesfactor.analyses.counts.independence import (
+    DISCOUNTED,
+    Independence,
+    Respondents,
+)
 from sm_bayesfactor.analyses.defaults import means_prior, term_prior
+from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.analyses.reasons import unless
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.densities import Unit
@@ -21,8 +24,6 @@ from sm_bayesfactor.core.record import Details, Record
 from sm_bayesfactor.core.summaries import contrasts
 from sm_bayesfactor.core.summaries.balance import balance
 from sm_bayesfactor.core.summaries.contrasts import Contrast
-
-_COUNTED = "observations, over the design effect"
 
 
 def _design(case: Case) -> SampleDesign:
@@ -39,7 +40,7 @@ def _influences(case: Case) -> Floats:
     return floats(quotient.value(cells) + np.sum(quotient.gradient(cells) * rows.means, axis=1))
 
 
-def _rao_scott(case: Case, prior: Prior | None) -> Record:
+def rao_scott(case: Case, prior: Prior | None, labelling: Labelling) -> Record:
     """The test that `chi2` makes of the arms by the categories."""
     shares = np.column_stack([indicator.means[:, 0] for indicator in case.outcome.moments])
     codes = shares[:, 0] == 1 if case.outcome.categories is None else shares.argmax(axis=1)
@@ -47,16 +48,7 @@ def _rao_scott(case: Case, prior: Prior | None) -> Record:
     for arms in case.where.layout.rows_of_tests(~np.isnan(shares[:, 0])):
         position, arm = np.concatenate(arms), np.repeat(range(len(arms)), list(map(len, arms)))
         respondents.append(Respondents(position, arm, codes[position].astype(np.intp)))
-    wording = independent(case.where.layout.arms.name, case.metric.label)
-    tables = Independence(None, prior, "auto", wording, pd.RangeIndex(len(respondents)))
-    return tables.of_survey(_design(case), respondents).record
-
-
-def of_categories(case: Case, labelling: Labelling) -> Record:
-    record = _rao_scott(case, case.choices.prior)
-    sizes = case.samples.units.T if case.arm_count == 2 else (None, None)
-    details = Details(n1=sizes[0], n2=sizes[1], reason=record.details.reason)
-    return labelling.borrowed(record, details, phrase="Rao and Scott's second-order F test")
+    return Independence(None, prior, "auto", labelling).of_survey(_design(case), respondents)
 
 
 def _covariances(case: Case, domains: DomainMeans, tests: MeanTests) -> Floats:
@@ -78,7 +70,7 @@ def _labelled(
     """The reasons of the design stand where the data gave none."""
     details = replace(details, reason=np.where(details.reason == "", reasons, details.reason))
     phrase = f"a design-based {test.notation.symbol} test"
-    return labelling.record(test, prior, name, details, _COUNTED, phrase=phrase)
+    return labelling.record(test, prior, name, details, DISCOUNTED, phrase=phrase)
 
 
 def of_means(
@@ -109,7 +101,7 @@ def of_means(
         object
     )
     inflation = simple.std_error**2 / np.sum(arms.variance / arms.n, axis=1)
-    table = _rao_scott(case, None) if case.outcome.holds == "yes-or-no" else None
+    table = rao_scott(case, None, labelling) if case.outcome.holds == "yes-or-no" else None
     if table is not None:
         inflation = np.fmax(tests.f / np.where(table.test.value > 0, table.test.value, np.nan), 1)
     shared = covariances[:, 0, 1] * inflation

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sm_bayesfactor.analyses.column_pairs import ColumnPairs
 from sm_bayesfactor.analyses.counts.independence import Independence, Respondents, independent
+from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, whole
 from sm_bayesfactor.core.record import Record
@@ -117,9 +118,13 @@ def associations(
     dropped = whole(np.repeat(pairs.segments.total(sizes), len(pairs.pairs)) - tables.n)
     for stopped in excuses.values():
         dropped[stopped] = 0
-    wording = independent("one column", "the other")
-    choices = Independence(c, prior, method, wording, pairs.index, pairs.topic("table"))
+    labelling = Labelling(
+        index=pairs.index,
+        topic=pairs.topic("table"),
+        claims=independent("one column", "the other"),
+        columns={"n_dropped": dropped},
+    )
+    independence = Independence(c, prior, method, labelling)
     if design is None:
-        return choices.of_tables(tables, raw=True, excuses=excuses, n_dropped=dropped).record
-    samples = _samples(pairs, codes)
-    return choices.of_survey(design, samples, excuses=excuses, n_dropped=dropped).record
+        return independence.of_tables(tables, raw=True, excuses=excuses)
+    return independence.of_survey(design, _samples(pairs, codes), excuses=excuses)

@@ -1,7 +1,6 @@
 """Tests of one table of counts: independence, and change in paired observations."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from sm_bayesfactor.analyses.counts.independence import Independence, independent, with_counts
+from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.hypotheses import Alternative, Side
 from sm_bayesfactor.core.likelihoods.conditional import MatchedPairs
@@ -86,13 +86,13 @@ def bf_from_crosstab(
     used_rows = np.flatnonzero(counts.any(axis=1))
     used_columns = np.flatnonzero(counts.any(axis=0))
     tables = Tables.single(counts[used_rows][:, used_columns])
-    wording = independent(_axis_name(rows, "rows"), _axis_name(columns, "columns"))
+    claims = independent(_axis_name(rows, "rows"), _axis_name(columns, "columns"))
     topic = Topic(finding="table", predictor=_axis_name(rows, ""), outcome=_axis_name(columns, ""))
     topic = with_counts(
         topic, tables, label_texts(rows[used_rows]), label_texts(columns[used_columns])
     )
-    choices = Independence(c, prior, method, replace(wording, notes=notes), topic=topic)
-    return choices.of_tables(tables)
+    labelling = Labelling(index=None, topic=topic, claims=claims, notes=notes)
+    return BayesFactor(Independence(c, prior, method, labelling).of_tables(tables))
 
 
 def _paired_topic(paired: Paired, row_name: str, column_name: str) -> Topic:

@@ -1,16 +1,16 @@
-"""The last step of every test of independence: from counted tables to a result."""
+"""The last step of every test of independence: from counted tables to a record."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
-import pandas as pd
 
 from sm_bayesfactor.analyses.defaults import cells_prior
-from sm_bayesfactor.analyses.reasons import first_reason, record_of, unless
+from sm_bayesfactor.analyses.labelling import Labelling
+from sm_bayesfactor.analyses.reasons import first_reason, unless
 from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.hypotheses import Side
+from sm_bayesfactor.core.hypotheses import Claims, Side
 from sm_bayesfactor.core.inference.design import UntestableError
 from sm_bayesfactor.core.inference.rao_scott import RaoScott, rao_scott
 from sm_bayesfactor.core.inference.survey import SampleDesign
@@ -20,17 +20,19 @@ from sm_bayesfactor.core.likelihoods.whole_table import WholeTable
 from sm_bayesfactor.core.numerics.arrays import Ints, Numbers, check_choice, floats
 from sm_bayesfactor.core.priors.fixed import Dirichlet
 from sm_bayesfactor.core.priors.gunel_dickey import GunelDickey
-from sm_bayesfactor.core.record import Details, Wording
+from sm_bayesfactor.core.record import Details, Record
 from sm_bayesfactor.core.summaries.strata import MOST_CELLS, mantel_haenszel
 from sm_bayesfactor.core.summaries.tables import Method, Tables, capped_at_g2, total
 from sm_bayesfactor.core.topic import Arm, Topic
-from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 STATISTIC_NAMES = np.array(["Pearson chi2", "likelihood-ratio G2"], dtype=object)
 _STRATIFIED_NAMES = np.array(
     ["Cochran-Mantel-Haenszel", "Cochran-Mantel-Haenszel, capped at G2"], dtype=object
 )
 _SURVEY_NAMES = np.array(["Rao-Scott F", "Rao-Scott F, from G2"], dtype=object)
+#: What n counts, in a survey and within strata.
+DISCOUNTED = "observations, over the design effect"
+_IN_STRATA = "observations in strata where both variables vary"
 _MOST_CELLS = 1e8
 _MOST_UNIQUE = 50
 #: A topic holds the counts of tables with no more lines than this, and no more cells in all.
@@ -52,10 +54,7 @@ class Independence:
     c: Any
     prior: Prior | None
     method: str
-    wording: Wording
-    #: The labels of the tables, or None for a single one.
-    index: pd.Index | None = None
-    topic: Topic = field(default_factory=lambda: Topic(finding="table"))
+    labelling: Labelling
 
     def __post_init__(self) -> None:
         if self.method == "exact":
@@ -64,30 +63,18 @@ class Independence:
             )
         check_choice("method", self.method, get_args(Method))
 
-    def _result(
-        self, test: Test, names: Any, tables: Tables, details: Details, **words: Any
-    ) -> BayesFactor:
-        """The result of a flat array of tests. The margins of `tables` set the default prior."""
-        outside = [
-            unless(margin.outside, details.reason) for margin in (tables.rows, tables.columns)
-        ]
-        prior = cells_prior(self.prior, self.c, *outside)
-        wording = replace(self.wording, test=names, **words)
-        return BayesFactor(record_of(test, prior, wording, self.index, details, self.topic))
+    def _prior(self, tables: Tables, reasons: Any) -> Prior:
+        """The margins of the tables set the default."""
+        outside = (unless(margin.outside, reasons) for margin in (tables.rows, tables.columns))
+        return cells_prior(self.prior, self.c, *outside)
 
     def of_tables(
-        self,
-        tables: Tables,
-        *,
-        raw: bool = False,
-        excuses: dict[str, Any] | None = None,
-        **columns: Any,
-    ) -> BayesFactor:
+        self, tables: Tables, *, raw: bool = False, excuses: dict[str, Any] | None = None
+    ) -> Record:
         """Pearson's test of each table, or the likelihood-ratio test.
 
         `raw` tables were counted from observations, whose columns may be identifiers. `excuses`
-        holds further reasons for no test, with the tables that each applies to. `columns` are added
-        to the result's frame.
+        holds further reasons for no test, with the tables that each applies to.
         """
         exact = self.prior if isinstance(self.prior, GunelDickey) else None
         reasons = first_reason({
@@ -104,19 +91,19 @@ class Independence:
         if exact:
             test = WholeTable(statistic, df, tables.n, tables)
             names = "Gunel-Dickey, shown with " + names
-        columns = {"cramers_v": unless(tables.cramers_v, reasons), **columns}
-        return self._result(test, names, tables, Details(columns=columns, reason=reasons))
+        details = Details(columns={"cramers_v": unless(tables.cramers_v, reasons)}, reason=reasons)
+        prior = self._prior(tables, reasons)
+        return self.labelling.record(test, prior, names, details, phrase="the chi-squared test")
 
-    def of_strata(
-        self, strata: Tables, group: Ints, side: Side | None = None, **columns: Any
-    ) -> BayesFactor:
+    def of_strata(self, strata: Tables, group: Ints, side: Side | None = None) -> Record:
         """The Cochran-Mantel-Haenszel test. `group` says which test each stratum belongs to.
 
         With a `side` the strata are 2 x 2, with the codes 0 and 1, and have a common odds ratio.
         """
         if self.method == "likelihood-ratio":
             raise ValueError("strata= uses the Mantel-Haenszel statistic. Leave method= out.")
-        size = 1 if self.index is None else len(self.index)
+        index = self.labelling.index
+        size = 1 if index is None else len(index)
         combined = mantel_haenszel(strata, group, size)
         reasons = first_reason({
             f"the table is over the limit of {MOST_CELLS} cells for strata=, or has too many "
@@ -127,18 +114,19 @@ class Independence:
         statistic, pooled = unless(statistic, reasons), combined.pooled
         chi2 = Chi2(statistic, unless(combined.df, reasons), pooled.n, W_OF_COUNTS)
         names = _STRATIFIED_NAMES[is_capped.astype(int)]
-        details = Details(total(group, strata.n, size), columns=columns, reason=reasons)
+        details = Details(total(group, strata.n, size), reason=reasons)
+        prior = self._prior(pooled, reasons)
         if side is None:
-            return self._result(chi2, names, pooled, details)
+            return self.labelling.record(chi2, prior, names, details, _IN_STRATA)
         varying = ~np.isnan(strata.df)
         cells = strata.dense(2, 2).reshape(-1, 4)[varying].T
         effect = CommonOddsRatio.of(cells, group[varying], size)
         z = np.copysign(np.sqrt(statistic), effect.estimate)
         test = StratifiedZ(z, pooled.n, side=side, size=W_OF_COUNTS, effect=effect)
         details = replace(details, estimate=np.exp(effect.estimate), std_error=effect.std_error)
-        record = self._result(test, names, pooled, details).record
-        shown = chi2 if self.index is not None else chi2.row((1,), 0)
-        return BayesFactor(record if side else replace(record, known_as=shown))
+        record = self.labelling.record(test, prior, names, details, _IN_STRATA)
+        shown = chi2 if index is not None else chi2.row((1,), 0)
+        return record if side else replace(record, known_as=shown)
 
     def of_survey(
         self,
@@ -146,8 +134,7 @@ class Independence:
         samples: Iterable[Respondents],
         *,
         excuses: dict[str, Any] | None = None,
-        **columns: Any,
-    ) -> BayesFactor:
+    ) -> Record:
         """Rao and Scott's test of each table. n is its observations over its design effect."""
         if self.c is not None or isinstance(self.prior, GunelDickey | Dirichlet):
             raise ValueError(
@@ -173,20 +160,15 @@ class Independence:
         reasons = np.where(excused == "", np.array(failures, dtype=object), excused)
         observed, f, df_num, df_denom, design_effect, uses_g2 = floats(numbers).reshape(-1, 6).T
         test = F(f, df_num, df_denom, observed / np.maximum(design_effect, 1), COHEN_W)
-        columns = {
-            "cramers_v": unless(weighted.cramers_v, reasons),
-            "design_effect": design_effect,
-            **columns,
-        }
-        details = Details(observed, columns=columns, reason=reasons)
-        names = _SURVEY_NAMES[uses_g2.astype(int)]
-        return self._result(
+        columns = {"cramers_v": unless(weighted.cramers_v, reasons), "design_effect": design_effect}
+        labelling = replace(self.labelling, estimator=f"with {design.words}", names_estimator=False)
+        return labelling.record(
             test,
-            names,
-            weighted,
-            details,
-            counted="observations, over the design effect",
-            method=f"Rao and Scott's second-order F test, with {design.words}",
+            self._prior(weighted, reasons),
+            _SURVEY_NAMES[uses_g2.astype(int)],
+            Details(observed, columns=columns, reason=reasons),
+            DISCOUNTED,
+            phrase="Rao and Scott's second-order F test",
         )
 
 
@@ -205,9 +187,9 @@ def _untestable(tables: Tables, raw_rows: Numbers) -> dict[str, Any]:
     }  # fmt: skip
 
 
-def independent(first: object, second: object, within: str = "") -> Wording:
+def independent(first: object, second: object, within: str = "") -> Claims:
     pair = f"{first} and {second}"
-    return Wording("", f"{pair} are independent{within}", f"{pair} are associated{within}")
+    return f"{pair} are independent{within}", f"{pair} are associated{within}"
 
 
 def with_counts(topic: Topic, tables: Tables, rows: list[Any], columns: list[str]) -> Topic:

@@ -14,12 +14,14 @@ from sm_bayesfactor.analyses.counts.independence import (
     with_counts,
 )
 from sm_bayesfactor.analyses.defaults import is_directional
+from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.analyses.tallies import Tally, count_rows
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.inference.survey import SampleDesign
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats, whole
 from sm_bayesfactor.core.phrases import dropped_note, listing
+from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.core.summaries.tables import Tables, members, pair_up
 from sm_bayesfactor.core.topic import Arm, Topic
 from sm_bayesfactor.readers.arms import Arms
@@ -101,16 +103,18 @@ class Association:
 
     def finish(self, header: pd.DataFrame, tallies: list[Tally]) -> BayesFactor:
         (tally,) = tallies
-        return self._result(tally.labels, tally.sizes, header)
+        return BayesFactor(self._record(tally.labels, tally.sizes, header))
 
     def run(self, data: pd.DataFrame) -> BayesFactor:
         if self.survey is not None:
             design = self.survey.read(data)
-            return self._result(data, floats(design.weights > 0), data, design)
+            return BayesFactor(self._record(data, floats(design.weights > 0), data, design))
         row, col, *others = keys = self._keys(data)
         counts = read_counts(data, self.counts, keys)
         refuse_events_of_n(data, col, [row, *others], self.counts)
-        return self._result(data, np.ones(len(data)) if counts is None else counts, data)
+        return BayesFactor(
+            self._record(data, np.ones(len(data)) if counts is None else counts, data)
+        )
 
     def _all_rows(self, data: pd.DataFrame, sizes: Floats, complete: Bools) -> _Entries:
         """A table for each segment. Its lines may be far more than the arms of a `Layout`."""
@@ -159,13 +163,13 @@ class Association:
             cell = groups(data, [self.row, self.col, *as_list(self.by, data)])[0]
             refuse_total_level(*encode(get_column(data, name)), sizes, cell)
 
-    def _result(
+    def _record(
         self,
         data: pd.DataFrame,
         sizes: Floats,
         source: pd.DataFrame,
         design: SampleDesign | None = None,
-    ) -> BayesFactor:
+    ) -> Record:
         """Each row of `data` stands for `sizes` observations. `source` has all the columns."""
         keys = self._keys(source)
         strata = exact_names(data, as_list(self.strata, data))
@@ -188,7 +192,6 @@ class Association:
             refuse_uncounted(source, keys, tables)
 
         within = f" within each level of {listing(strata)}" if strata else ""
-        wording = replace(independent(keys[0], keys[1], within), notes=dropped_note(entries.unused))
         topic = Topic(
             finding="table",
             predictor=str(keys[0]),
@@ -196,42 +199,47 @@ class Association:
             where=entries.where,
             given=tuple(map(str, strata)),
         )
-        if strata:
-            wording = replace(wording, counted="observations in strata where both variables vary")
-        else:
+        if not strata:
             topic = with_counts(topic, tables, entries.labels, label_texts(column_labels))
-        choices = Independence(self.c, self.prior, self.method, wording, entries.index, topic)
+        labelling = Labelling(
+            index=entries.index,
+            topic=topic,
+            claims=independent(keys[0], keys[1], within),
+            columns={"n_dropped": entries.dropped},
+            notes=dropped_note(entries.unused),
+        )
         is_fourfold = all(len(np.unique(line.code)) == 2 for line in (tables.rows, tables.columns))
         if strata and is_fourfold:
             doubt = Arms.read(data, self.row)[1].doubt_of_order() if self._takes_all else ""
             if doubt and is_directional(self.side, self.prior):
                 raise ValueError(doubt)
-            choices = replace(choices, wording=replace(wording, unknown_sign=doubt))
-            return self._of_odds_ratio(choices, tables, test_of_table, entries, column_labels)
+            labelling = replace(labelling, unknown_sign=doubt)
+            return self._of_odds_ratio(labelling, tables, test_of_table, entries, column_labels)
         if self.side:
             raise ValueError(
                 "alternative= is for the common odds ratio of 2 x 2 strata. For one 2 x 2 table "
                 "use compare or bf_from_proportions, and for ordered levels trend."
             )
+        independence = Independence(self.c, self.prior, self.method, labelling)
         if strata:
-            return choices.of_strata(tables, test_of_table, n_dropped=entries.dropped)
+            return independence.of_strata(tables, test_of_table)
         if design is None:
-            return choices.of_tables(tables, raw=True, n_dropped=entries.dropped)
+            return independence.of_tables(tables, raw=True)
         position = np.arange(len(data))[entries.position]
         samples = (
             Respondents(position[chosen], entries.row[chosen], column[chosen])
             for chosen in members(entries.table, tables.size)
         )
-        return choices.of_survey(design, samples, n_dropped=entries.dropped)
+        return independence.of_survey(design, samples)
 
     def _of_odds_ratio(
         self,
-        choices: Independence,
+        labelling: Labelling,
         strata: Tables,
         test_of_stratum: Ints,
         entries: _Entries,
         column_labels: pd.Index,
-    ) -> BayesFactor:
+    ) -> Record:
         """The odds of yes, or else of the first column, in the first row against the second.
 
         Unless the user ordered the rows, they are turned with the columns. That leaves the ratio
@@ -248,14 +256,18 @@ class Association:
             (strata.columns.cell_codes != columns[0]).astype(int),
             strata.count,
         )
-        topic, wording = choices.topic, choices.wording
+        topic = labelling.topic
         arms = tuple(Arm(label=entries.labels[code]) for code in rows)
         event = label_texts(column_labels)[columns[0]]
         first, second = (listing(dict.fromkeys(np.ravel(arm.label))) for arm in arms)
         meaning = f"{topic.outcome} = {event}, for {topic.predictor} = {first} against {second}"
-        wording = replace(wording, notes=(f"The odds ratio is that of {meaning}.", *wording.notes))
-        if self.side:
-            null, alternative = self.side.claims("the common odds ratio", "1")
-            wording = replace(wording, null=null, alternative=alternative)
-        choices = replace(choices, wording=wording, topic=replace(topic, arms=arms, event=event))
-        return choices.of_strata(turned, test_of_stratum, self.side, n_dropped=entries.dropped)
+        labelling = replace(
+            labelling,
+            topic=replace(topic, arms=arms, event=event),
+            claims=self.side.claims("the common odds ratio", "1")
+            if self.side
+            else labelling.claims,
+            notes=(f"The odds ratio is that of {meaning}.", *labelling.notes),
+        )
+        independence = Independence(self.c, self.prior, self.method, labelling)
+        return independence.of_strata(turned, test_of_stratum, self.side)

@@ -9,14 +9,15 @@ import pandas as pd
 
 from sm_bayesfactor.analyses.counts.independence import with_counts
 from sm_bayesfactor.analyses.defaults import cells_prior, is_directional
-from sm_bayesfactor.analyses.reasons import first_reason, record_of, unless
+from sm_bayesfactor.analyses.labelling import Labelling
+from sm_bayesfactor.analyses.reasons import first_reason, unless
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.hypotheses import Side
+from sm_bayesfactor.core.hypotheses import Claims, Side
 from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.likelihoods.statistics import W_OF_COUNTS
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, whole
 from sm_bayesfactor.core.phrases import dropped_note, listing
-from sm_bayesfactor.core.record import Details, Wording
+from sm_bayesfactor.core.record import Details
 from sm_bayesfactor.core.summaries.tables import Tables, capped_at_g2, total
 from sm_bayesfactor.core.topic import Topic
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
@@ -100,21 +101,16 @@ def _correlation(tables: Tables, row_scores: Floats, column_scores: Floats) -> F
         return floats(mean(x * y) / np.sqrt(mean(x * x) * mean(y * y)))
 
 
-def _wording(
+def _claims(
     dose: Hashable, doses: _Scored, outcome: Hashable, outcomes: _Scored, side: Side
-) -> Wording:
+) -> Claims:
     """Where labels are words, the claims say which way is up."""
     subject, scale = str(outcome), str(dose)
     if outcomes.are_words and len(outcomes.labels) == 2:
         subject = f"the share of {outcome} that is {outcomes.labels[1]!r}"
     if doses.are_words and len(doses.labels) > 1:
         scale = f"{dose}, from {doses.labels[0]!r} to {doses.labels[-1]!r}"
-    return Wording(
-        "",
-        f"{subject} has no trend over {scale}",
-        f"{subject} {_DIRECTIONS[side]} with {scale}",
-        unknown_sign=outcomes.unknown_sign or doses.unknown_sign,
-    )
+    return f"{subject} has no trend over {scale}", f"{subject} {_DIRECTIONS[side]} with {scale}"
 
 
 def trend(
@@ -132,9 +128,9 @@ def trend(
     dose, outcome, counts, *by = exact_names(data, [dose, outcome, counts, *as_list(by, data)])
     doses = _scored(data, dose, levels)
     outcomes = _scored(data, outcome, None)
-    wording = _wording(dose, doses, outcome, outcomes, side)
-    if wording.unknown_sign and is_directional(side, prior):
-        raise ValueError(wording.unknown_sign)
+    unknown_sign = outcomes.unknown_sign or doses.unknown_sign
+    if unknown_sign and is_directional(side, prior):
+        raise ValueError(unknown_sign)
     sizes = read_counts(data, counts, [dose, outcome, *by])
     refuse_events_of_n(data, outcome, [dose, *by], counts)
     sizes = np.ones(len(data)) if sizes is None else sizes
@@ -160,12 +156,13 @@ def trend(
     if outcomes.are_words and len(outcomes.labels) == 2:
         columns["event"] = outcomes.labels[1]
         topic = replace(topic, event=outcomes.labels[1])
-    record = record_of(
-        test,
-        cells_prior(prior, None, *outside),
-        replace(wording, test=_NAMES[is_capped.astype(int)], notes=dropped_note(lost)),
-        segments.labels,
-        Details(columns=columns, reason=reasons),
-        with_counts(topic, tables, doses.labels, outcomes.labels),
+    labelling = Labelling(
+        index=segments.labels,
+        topic=with_counts(topic, tables, doses.labels, outcomes.labels),
+        claims=_claims(dose, doses, outcome, outcomes, side),
+        notes=dropped_note(lost),
+        unknown_sign=unknown_sign,
     )
-    return BayesFactor(record)
+    details = Details(columns=columns, reason=reasons)
+    prior = cells_prior(prior, None, *outside)
+    return BayesFactor(labelling.record(test, prior, _NAMES[is_capped.astype(int)], details))

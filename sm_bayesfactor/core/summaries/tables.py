@@ -126,8 +126,13 @@ class Tables:
 
     @classmethod
     def single(cls, counts: Floats) -> Self:
-        row, column = np.nonzero(counts)
-        return cls.tally(1, np.zeros_like(row), row, column, counts[row, column])
+        return cls.of_counts(counts[None])
+
+    @classmethod
+    def of_counts(cls, counts: Floats) -> Self:
+        """`counts` is shaped (tables, rows, columns)."""
+        table, row, column = np.nonzero(counts)
+        return cls.tally(len(counts), table, row, column, counts[table, row, column])
 
     @classmethod
     def of_values(cls, first: Floats | Ints, second: Floats | Ints) -> Self:
