@@ -12,7 +12,6 @@ import numpy as np
 import scipy
 
 from sm_bayesfactor.core.inference.design import EPSILON, Constraint, Design, lengths_of
-from sm_bayesfactor.core.inference.extracts import NewtonStep
 from sm_bayesfactor.core.inference.refits.ratio import Maximisable, unconstrained
 from sm_bayesfactor.core.inference.responses import Response
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
@@ -152,6 +151,18 @@ def maximise(
         if is_at_maximum and not log_likelihood - surface.at_fit < _SHORTFALL:
             raise ValueError(CHANGED)
     return Maximum(point, log_likelihood, runaway)
+
+
+class NewtonStep(NamedTuple):
+    """What one more step of Newton's method needs, in the coordinates of theta."""
+
+    score: Floats
+    #: The inverse of the information.
+    covariance: Floats
+    #: Shaped (rows, rank): they give the linear predictors, which are logs or logits.
+    rows: Floats | None = None
+    #: Whether the library reports convergence itself.
+    is_flagged: bool = True
 
 
 def runaway_by_step(newton: NewtonStep, design: Design, *, converged: bool) -> Floats:

@@ -1,7 +1,7 @@
 """The names of a model's coefficients and its formula's terms."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -52,10 +52,11 @@ class Coefficients:
         return cls(names, terms, nuisance)
 
     @classmethod
-    def of_names(cls, names: list[str], nuisance: list[str]) -> Self:
+    def of_names(cls, labels: Iterable[object], nuisance: Sequence[str] = ()) -> Self:
         """The terms as a formula's column names show them: C(g)[T.a] and g::a are levels of g."""
+        names = [str(label) for label in labels]
         if len(set(names)) < len(names):
-            return cls.of_columns(names, nuisance)
+            return cls.of_columns(names, list(nuisance))
         terms: dict[str, Term] = {}
         for column, name in enumerate(names):
             parts = [] if name in CONSTANTS else parts_of(name)
@@ -63,7 +64,7 @@ class Coefficients:
             coded = frozenset(f for f, part in zip(factors, parts, strict=True) if f != part)
             term = Term([], frozenset(factors), coded)
             terms.setdefault(":".join(factors) if coded else name, term).columns.append(column)
-        return cls(names, spelled_alike(terms), nuisance)
+        return cls(names, spelled_alike(terms), list(nuisance))
 
     def containing(self, name: str) -> list[str]:
         """The interactions that make a term's coefficients its effect at a reference point."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -138,6 +138,10 @@ class Description:
     events: float | None = None
     #: The option that gives this model robust errors, as its library spells it.
     robust_option: str = ""
+
+    def remarked(self, **changes: Any) -> Self:
+        """With some fields of `remarks` replaced."""
+        return replace(self, remarks=replace(self.remarks, **changes))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

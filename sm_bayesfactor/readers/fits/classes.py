@@ -5,9 +5,8 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from sm_bayesfactor.core.inference import policy
-from sm_bayesfactor.core.inference.extracts import Extract
 from sm_bayesfactor.core.inference.fit import Fit
+from sm_bayesfactor.core.inference.policy.shared import Extract
 from sm_bayesfactor.core.numerics.arrays import check_choice
 from sm_bayesfactor.readers.fits import estimates, lifelines, linearmodels, pyfixest
 from sm_bayesfactor.readers.fits.statsmodels import (
@@ -121,4 +120,4 @@ def read_fit(result: Any, test: str = "auto") -> Fit:
     if name.startswith("statsmodels.") and hasattr(result, "model"):
         check_fitted(result)
     with np.errstate(all="ignore"):
-        return policy.choose(READERS[name](result), test)
+        return READERS[name](result).to_fit(test)

@@ -1,6 +1,6 @@
 """`Estimates`, the way in for any fit, and the record of a fit that has only its estimates."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -9,8 +9,8 @@ import pandas as pd
 
 from sm_bayesfactor.core.inference.coefficients import CONSTANTS, Coefficients
 from sm_bayesfactor.core.inference.design import Design
-from sm_bayesfactor.core.inference.extracts import EstimatesAlone
-from sm_bayesfactor.core.inference.fit import Description, Regressors, Remarks, Sample
+from sm_bayesfactor.core.inference.fit import Remarks, Sample
+from sm_bayesfactor.core.inference.policy.estimates import EstimatesAlone
 from sm_bayesfactor.core.numerics.arrays import Floats, floats, has_labels
 from sm_bayesfactor.readers.numbers import to_floats
 
@@ -41,33 +41,17 @@ def estimates_alone(
         )
     kept = [name for name in names if name not in nuisance]
     untested = np.column_stack([params, all_errors, np.full(len(names), np.nan)])[~tested]
-    about = Description(
+    return EstimatesAlone(
         coefficients=Coefficients.of_names(kept, [name for name in names if name in nuisance]),
         remarks=Remarks(response=response, nuisance=untested),
         is_measured=is_measured,
         ratio_name=ratio_name,
-    )
-    return EstimatesAlone(
-        about=about,
         design=Design.without_data(errors, np.isin(kept, CONSTANTS)),
         theta=params[tested] / errors,
         covariance=block / np.outer(errors, errors),
         model_covariance=np.eye(len(errors)),
         sample=sample,
         df=df,
-    )
-
-
-def least_squares_by_names(
-    names: Iterable[Any], response: Any, columns: Floats, robust_option: str
-) -> Description:
-    """For a least-squares fit that keeps the names of its columns, and no formula."""
-    return Description(
-        coefficients=Coefficients.of_names([str(name) for name in names], []),
-        remarks=Remarks(response=str(response)),
-        regressors=Regressors(columns),
-        is_measured=True,
-        robust_option=robust_option,
     )
 
 

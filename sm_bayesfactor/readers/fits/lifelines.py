@@ -12,8 +12,8 @@ import pandas as pd
 
 from sm_bayesfactor.core.inference import checks
 from sm_bayesfactor.core.inference.design import UntestableError
-from sm_bayesfactor.core.inference.extracts import EstimatesAlone, NewtonStep
 from sm_bayesfactor.core.inference.fit import Regressors, Sample
+from sm_bayesfactor.core.inference.policy.estimates import EstimatesAlone
 from sm_bayesfactor.core.inference.refits.cox import PartialLikelihood
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
 from sm_bayesfactor.core.inference.robust.sandwich import LOPSIDED
@@ -66,12 +66,12 @@ def _sample(fitter: Any, *, is_robust: bool) -> Sample:
     return Sample(observations, kish, "effective events" if np.ptp(events) else "events")
 
 
-def _step_along_the_estimate(fitter: Any) -> NewtonStep:
+def _step_along_the_estimate(fitter: Any) -> checks.NewtonStep:
     """Cox's linear predictor is kept, so the score is known in the direction of the estimate."""
     rows = vars(fitter)["_predicted_partial_hazards_"]
     predictor = np.log(floats(rows["P"]))
     if not predictor.any():  # it never left its start
-        return NewtonStep(np.ones(1), np.ones((1, 1)), is_flagged=False)
+        return checks.NewtonStep(np.ones(1), np.ones((1, 1)), is_flagged=False)
     entries = np.full(len(rows), -np.inf) if fitter.entries is None else floats(fitter.entries)
     likelihood = PartialLikelihood(
         predictor[:, None],
@@ -85,7 +85,7 @@ def _step_along_the_estimate(fitter: Any) -> NewtonStep:
     )
     score, information = likelihood.slopes(np.ones(1))
     mean_weight = floats(fitter.weights).mean()
-    return NewtonStep(score / mean_weight, mean_weight / information, is_flagged=False)
+    return checks.NewtonStep(score / mean_weight, mean_weight / information, is_flagged=False)
 
 
 def _log_hazards(fitter: Any) -> Floats | None:
@@ -107,7 +107,7 @@ def _runaway(fitter: Any, extract: EstimatesAlone, tested: Any) -> Floats | None
         has_far_rows = bool(np.ptp(predictor) > np.ptp(predictor[is_event]) + _SEPARATED_RANGE)
     errors = np.diag(extract.design.inverse)
     covariance = floats(fitter.variance_matrix_)[np.ix_(tested, tested)] / np.outer(errors, errors)
-    is_constant = np.isin(extract.about.coefficients.names, "Intercept")
+    is_constant = np.isin(extract.coefficients.names, "Intercept")
     sds = np.where(is_constant, 1, floats(vars(fitter)["_norm_std"])[tested])
     return checks.runaway_by_covariance(
         extract.design,
@@ -184,7 +184,7 @@ def _stand_in_columns(fitter: Any, extract: EstimatesAlone, tested: Any) -> Floa
     if "_norm_mean" in state and fitter.params_.index.nlevels == 1:
         ones = np.where(floats(state["_norm_mean"]) > 0.5, rows - ones, ones)
     columns = np.tile(np.arange(rows, dtype=float)[:, None], len(ones))
-    for term in extract.about.coefficients.terms.values():
+    for term in extract.coefficients.terms.values():
         start = 0  # the indicators of one factor do not overlap
         for column in term.columns:
             if _is_count(ones[column], rows):
@@ -226,18 +226,19 @@ def read_survival(result: Any) -> EstimatesAlone:
         ratio_name=ratio_name,
     )
     tested = ~np.isin(names, nuisance)
-    runaway = _runaway(fitter, extract, tested)
     counts = np.ones(len(fitter.weights)) if is_robust else floats(fitter.weights)
-    extract = extract.described(events=float(counts @ floats(fitter.event_observed)))
-    extract = replace(extract, runaway=runaway, only_diagonal=_ONLY_DIAGONAL if is_robust else "")
+    extract = replace(
+        extract,
+        events=float(counts @ floats(fitter.event_observed)),
+        runaway=_runaway(fitter, extract, tested),
+        only_diagonal=_ONLY_DIAGONAL if is_robust else "",
+    )
     if is_cox:  # the other models raise an error if they do not converge
         extract = replace(extract, newton=_step_along_the_estimate(fitter))
     if not cluster:
         regressors = Regressors(_stand_in_columns(fitter, extract, tested))
-        return replace(
-            extract.described(regressors=regressors),
-            name="robust Wald {}" if is_robust else "Wald {}",
-        )
+        name = "robust Wald {}" if is_robust else "Wald {}"
+        return replace(extract, regressors=regressors, name=name)
     codes = codes_of(np.asarray(state["_clusters"]).astype(str))
     return replace(
         extract,

@@ -8,17 +8,14 @@ import numpy as np
 
 from sm_bayesfactor.core.inference.coefficients import Coefficients
 from sm_bayesfactor.core.inference.design import lengths_of
-from sm_bayesfactor.core.inference.extracts import (
-    Entities,
-    EstimatesAlone,
-    LeastSquares,
-)
-from sm_bayesfactor.core.inference.fit import Description, Regressors, Sample
+from sm_bayesfactor.core.inference.fit import Regressors, Remarks, Sample
+from sm_bayesfactor.core.inference.policy.estimates import EstimatesAlone
+from sm_bayesfactor.core.inference.policy.least_squares import Entities, LeastSquares
 from sm_bayesfactor.core.inference.robust.dependence import Dependence, is_nested
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.summaries.ranks import codes_of
-from sm_bayesfactor.readers.fits.estimates import estimates_alone, least_squares_by_names, looked_up
+from sm_bayesfactor.readers.fits.estimates import estimates_alone, looked_up
 
 #: From what a fit keeps of its covariance, to what that allows for.
 Covariances: TypeAlias = dict[str, Callable[[dict[str, Any]], Dependence | None]]
@@ -73,9 +70,15 @@ def _df(result: Any) -> float:
     return float(result.df_resid) if vars(result)["_debiased"] else np.inf
 
 
-def _describe(result: Any, columns: Floats) -> Description:
-    names, robust = result.params.index, "cov_type='robust'"
-    return least_squares_by_names(names, _response(result), columns, robust)
+def _reported(result: Any) -> dict[str, Any]:
+    """The fields of `LeastSquares` that panel and IV fits keep alike."""
+    return {
+        "coefficients": Coefficients.of_names(result.params.index),
+        "robust_option": "cov_type='robust'",
+        "params": result.params.to_numpy(),
+        "covariance": result.cov.to_numpy(),
+        "df": _df(result),
+    }
 
 
 def _effects(model: Any) -> dict[str, Ints]:
@@ -118,22 +121,17 @@ def _without_constant(extract: LeastSquares, columns: Floats, loadings: Floats) 
     unit = extract.ones / np.linalg.norm(extract.ones)
     x, y = extract.x - np.outer(unit, unit @ extract.x), extract.y - unit * (unit @ extract.y)
     extract = replace(extract, y=y, ones=np.zeros(len(y)))
-    about, covariance = extract.about, floats(extract.covariance)
     is_constant = np.ptp(columns, axis=0) == 0
     if not is_constant.any():
         return replace(extract, x=x - np.outer(x @ loadings, loadings / (loadings @ loadings)))
-    kept, names = ~is_constant, np.array(about.coefficients.names)
+    kept, names = ~is_constant, np.array(extract.coefficients.names)
+    covariance = floats(extract.covariance)
     errors = np.sqrt(np.diag(covariance))
     untested = np.column_stack([extract.params, errors, np.full(len(names), np.nan)])[is_constant]
-    about = replace(
-        about,
-        coefficients=Coefficients.of_names(names[kept].tolist(), names[is_constant].tolist()),
-        remarks=replace(about.remarks, nuisance=untested),
-        regressors=Regressors(columns[:, kept]),
-    )
     return replace(
-        extract,
-        about=about,
+        extract.remarked(nuisance=untested),
+        coefficients=Coefficients.of_names(names[kept].tolist(), names[is_constant].tolist()),
+        regressors=Regressors(columns[:, kept]),
         x=x[:, kept],
         params=extract.params[kept],
         covariance=covariance[np.ix_(kept, kept)],
@@ -159,19 +157,17 @@ def read_panel(result: Any) -> LeastSquares:
         columns = floats(model.exog.mean("entity"))
     elif kind == "FirstDifferenceOLS":
         columns = x
-    about = _describe(result, columns)
     extract = LeastSquares(
-        about=replace(about, remarks=replace(about.remarks, absorbed=tuple(effects))),
+        **_reported(result),
+        remarks=Remarks(response=_response(result), absorbed=tuple(effects)),
+        regressors=Regressors(columns),
         x=x,
         y=floats(vars(estimator)["_y"]).ravel(),
         ones=x @ loadings,
         effects=list(effects.values()),
         weights=weights if effects else None,
         entities=entities,
-        params=result.params.to_numpy(),
         dependence=_panel_dependence(model, estimator),
-        covariance=result.cov.to_numpy(),
-        df=_df(result),
         # With the effects, as other libraries report it.
         r_squared=float(result.rsquared_inclusive if effects else result.rsquared),
     )
@@ -209,16 +205,15 @@ def read_iv(result: Any) -> LeastSquares:
     weights = floats(result.model.weights.ndarray).ravel()
     covariance = looked_up(_IV_COVARIANCES, result.cov_type.lower(), "cov_type")
     return LeastSquares(
-        about=_describe(result, floats(state["_x"])),
+        **_reported(result),
+        remarks=Remarks(response=_response(result)),
+        regressors=Regressors(floats(state["_x"])),
         x=floats(state["_wx"]),
         y=floats(state["_wy"]).ravel(),
         ones=np.sqrt(weights),
         instruments=floats(state["_wz"]) if result.model.instruments.shape[1] else None,
         weights=weights,
-        params=result.params.to_numpy(),
         is_least_squares=type(result.model).__name__ == "IV2SLS",
         dependence=covariance(result.cov_config),
-        covariance=result.cov.to_numpy(),
-        df=_df(result),
         r_squared=float(result.rsquared),
     )

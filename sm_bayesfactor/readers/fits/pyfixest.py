@@ -11,15 +11,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from sm_bayesfactor.core.inference.checks import NewtonStep
 from sm_bayesfactor.core.inference.coefficients import Coefficients
 from sm_bayesfactor.core.inference.design import Design
-from sm_bayesfactor.core.inference.extracts import (
-    EstimatesAlone,
-    Generalized,
-    LeastSquares,
-    NewtonStep,
-)
 from sm_bayesfactor.core.inference.fit import Description, Regressors, Remarks, Sample
+from sm_bayesfactor.core.inference.policy.estimates import EstimatesAlone
+from sm_bayesfactor.core.inference.policy.least_squares import LeastSquares
+from sm_bayesfactor.core.inference.policy.likelihoods import Generalized
 from sm_bayesfactor.core.inference.responses import Response
 from sm_bayesfactor.core.inference.robust.absorbed import absorbed_rank
 from sm_bayesfactor.core.inference.robust.dependence import Dependence, is_nested
@@ -125,7 +123,7 @@ def _ones(state: State) -> Floats:
 
 
 def _coefficients(state: State, names: list[str]) -> Coefficients:
-    coefficients, data = Coefficients.of_names(names, []), state.get("data", {})
+    coefficients, data = Coefficients.of_names(names), state.get("data", {})
     levels = factor_levels(state["model_spec"]["second_stage"].rhs)
     for term in coefficients.terms.values():
         for factor in term.categorical - levels.keys():  # those of i()
@@ -163,7 +161,7 @@ def _describe(state: State, sizes: Floats | None, ratio_name: str = "") -> Descr
 
 def _least_squares(state: State) -> LeastSquares:
     return LeastSquares(
-        about=_describe(state, _copies(state)),
+        **vars(_describe(state, _copies(state))),
         x=floats(state["X"]),
         y=floats(state["Y"]).ravel(),
         ones=_ones(state),
@@ -202,10 +200,11 @@ def _two_stage(state: State) -> EstimatesAlone:
         Sample(rows, rows),
         df=float(state["df_t"]),
     )
-    dependence = _clusters_of_size(state, count)
+    extract, dependence = replace(extract, **vars(about)), _clusters_of_size(state, count)
     if dependence is None:
-        about = replace(about, regressors=None)
-        return replace(extract, about=about, dependence=Dependence("cluster", [np.arange(count)]))
+        return replace(
+            extract, regressors=None, dependence=Dependence("cluster", [np.arange(count)])
+        )
     # The untreated rows inform the estimate too, as they would if it had a constant.
     constant = _ones(state)[:, None] / np.linalg.norm(_ones(state))
     x = floats(state["X"]) @ extract.design.inverse
@@ -214,7 +213,7 @@ def _two_stage(state: State) -> EstimatesAlone:
         stand_in = Whitened(centred, np.zeros(rows), constant)
     else:
         stand_in = Whitened(x, np.zeros(rows))
-    return replace(extract, about=about, dependence=dependence, stand_in=(stand_in, dependence))
+    return replace(extract, dependence=dependence, stand_in=(stand_in, dependence))
 
 
 _ESTIMATORS: dict[str, Callable[[State], LeastSquares | EstimatesAlone]] = {
@@ -254,7 +253,7 @@ def read_fepois(result: Any) -> Generalized:
     dispersion = max(response.pearson / max(response.df, 1), 1)
     score = weights * (y - mean) @ rows
     return Generalized(
-        about=_describe(state, weights * np.exp(floats(state["offset"]).ravel()), "rate ratio"),
+        **vars(_describe(state, weights * np.exp(floats(state["offset"]).ravel()), "rate ratio")),
         design=design,
         theta=design.forward @ floats(state["beta_hat"]),
         covariance=design.forward @ floats(state["vcov"]) @ design.forward.T,

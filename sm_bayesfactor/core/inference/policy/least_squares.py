@@ -1,14 +1,14 @@
 """The test of least squares, with instruments, absorbed effects or random intercepts."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from sm_bayesfactor.core.inference import checks
 from sm_bayesfactor.core.inference.design import Design
-from sm_bayesfactor.core.inference.extracts import LeastSquares
 from sm_bayesfactor.core.inference.fit import Fit, Sample
 from sm_bayesfactor.core.inference.instruments import (
     STRONG,
@@ -22,17 +22,78 @@ from sm_bayesfactor.core.inference.policy.shared import (
     GROUPS,
     ROBUST,
     WALD_ONLY,
+    Extract,
     as_reported,
-    assemble,
-    by_units,
+    counting,
     refuse_likelihood_ratio,
     robust_rule,
 )
 from sm_bayesfactor.core.inference.refits.mixed import FewGroups, MixedModel, Satterthwaite
 from sm_bayesfactor.core.inference.robust.absorbed import absorbed_rank
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened
-from sm_bayesfactor.core.inference.rules import Rule, Wald
-from sm_bayesfactor.core.numerics.arrays import Floats
+from sm_bayesfactor.core.inference.rules import Blocked, Rule, Wald
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints
+
+
+class Entities(NamedTuple):
+    """The groups that have random intercepts, and the data before they were quasi-demeaned."""
+
+    codes: Ints
+    x: Floats
+    y: Floats
+    root_weights: Floats
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LeastSquares(Extract):
+    """Least squares, with or without instruments."""
+
+    is_measured: bool = True
+    #: The design, response, constant and instruments: whitened, and demeaned within any effects.
+    x: Floats
+    y: Floats
+    ones: Floats
+    instruments: Floats | None = None
+    effects: Sequence[Ints] = ()
+    weights: Floats | None = None
+    #: Frequency weights: how many rows each stands for. They are in `weights` too.
+    copies: Floats | None = None
+    #: What the rows are, if that needs saying.
+    counted: str = ""
+    entities: Entities | None = None
+
+    params: Floats
+    #: False for a relative such as LIML or GMM, whose estimates need not be those of 2SLS.
+    is_least_squares: bool = True
+    #: The library's covariance and the df of its t tests. None means the textbook's.
+    covariance: Floats | None = None
+    df: float | None = None
+    #: Takes the library's robust covariance again on an orthonormal design, to keep its digits.
+    #: It also gives the directions that the covariance cannot speak for.
+    recompute: Callable[[Whitened], tuple[Floats, Blocked | None]] | None = None
+    known_variance: float | None = None
+    #: None where it follows from `x` and `y`.
+    r_squared: float | None = None
+
+    def to_fit(self, test: str) -> Fit:
+        solved = _Solved.of(self)
+        design, rows, spread = solved.design, solved.observations, None
+        if solved.stage is None:
+            total = rows if self.weights is None else self.weights.sum()
+            spread = design.inverse * np.sqrt(total / rows)
+        sample = Sample(rows, rows, self.counted, spread=spread)
+        fit = self.assemble(design, solved.rule(test), sample)
+        fit = fit.remarked(r_squared=solved.r_squared())
+        if self.dependence is None and self.known_variance is None:
+            influence = partial(_influence, solved)
+            misfit = checks.Misfit(solved.classical.matrix, influence, self.robust_option)
+            fit = replace(fit, misfit=misfit)
+            if self.data is not None:
+                fit = replace(fit, data=replace(self.data, residual=solved.residual))
+                fit = fit.remarked(prints_alike=not design.null.size and self.df == solved.df)
+        if solved.stage is not None:
+            return _with_instruments(fit, solved, solved.stage, test)
+        return _with_entities(fit, solved, test)
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,10 +247,10 @@ def _strengths(solved: _Solved, stage: FirstStage) -> dict[int, Strength]:
 def _with_instruments(fit: Fit, solved: _Solved, stage: FirstStage, test: str) -> Fit:
     """Add the first stage's strength, and the test that holds where it is low."""
     strengths, names = _strengths(solved, stage), fit.coefficients.names
-    remarks = replace(fit.remarks, first_stage_f={names[i]: s.f for i, s in strengths.items()})
+    fit = fit.remarked(first_stage_f={names[i]: s.f for i, s in strengths.items()})
     shares = {column: strength.partial_r_squared for column, strength in strengths.items()}
     regressors = fit.regressors and replace(fit.regressors, first_stage=shares)
-    fit = replace(fit, remarks=remarks, regressors=regressors)
+    fit = replace(fit, regressors=regressors)
     weakest = min(strengths, key=lambda column: strengths[column].f, default=None)
     if weakest is None or strengths[weakest].f >= STRONG:
         return fit
@@ -205,8 +266,7 @@ def _with_instruments(fit: Fit, solved: _Solved, stage: FirstStage, test: str) -
             else "Test the reduced form, which regresses the outcome on the instruments."
         )
     if test == "wald":
-        notes = (*remarks.notes, refusal) if refusal else remarks.notes
-        return replace(fit, remarks=replace(remarks, notes=notes))
+        return fit.remarked(notes=(*fit.remarks.notes, refusal)) if refusal else fit
     if len(strengths) > 1:
         if refusal:
             raise ValueError(refusal)
@@ -237,44 +297,12 @@ def _with_entities(fit: Fit, solved: _Solved, test: str) -> Fit:
         root_weights=entities.root_weights,
     )
     restricted = Satterthwaite(model)
-    rule = fit.rule
     if test == "auto":
-        name = "Wald {} (Satterthwaite df)" if dependence is None else rule.name
-        rule = FewGroups(name, solved.theta, rule, restricted)
+        name = "Wald {} (Satterthwaite df)" if dependence is None else fit.rule.name
+        fit = replace(fit, rule=FewGroups(name, solved.theta, fit.rule, restricted))
     if dependence is not None and dependence.units:
-        return replace(fit, rule=rule)
-    groups = int(entities.codes.max()) + 1
-    sample = Sample(solved.observations, groups, GROUPS, units_of=restricted.units)
-    regressors = fit.regressors and replace(fit.regressors, clusters=entities.codes)
-    return replace(fit, rule=rule, sample=sample, regressors=regressors)
-
-
-def for_least_squares(extract: LeastSquares, test: str) -> Fit:
-    solved, about, dependence = _Solved.of(extract), extract.about, extract.dependence
-    design, rule = solved.design, solved.rule(test)
-    spread = None
-    if solved.stage is None:
-        total = solved.observations if extract.weights is None else extract.weights.sum()
-        spread = design.inverse * np.sqrt(total / solved.observations)
-    sample = Sample(solved.observations, solved.observations, extract.counted, spread=spread)
-    is_classical = dependence is None and extract.known_variance is None
-    is_textbook = is_classical and about.data is not None
-    remarks = replace(
-        about.remarks,
-        r_squared=solved.r_squared(),
-        prints_alike=is_textbook and not design.null.size and extract.df == solved.df,
-    )
-    data = about.data and replace(about.data, residual=solved.residual if is_textbook else None)
-    about = replace(about, remarks=remarks, data=data)
-    fit = assemble(about, design, rule, by_units(sample, dependence), dependence)
-    if is_classical and about.robust_option:
-        misfit = checks.Misfit(
-            solved.classical.matrix, partial(_influence, solved), about.robust_option
-        )
-        fit = replace(fit, misfit=misfit)
-    if solved.stage is not None:
-        return _with_instruments(fit, solved, solved.stage, test)
-    return _with_entities(fit, solved, test)
+        return fit
+    return counting(fit, entities.codes, GROUPS, restricted.units)
 
 
 def _influence(solved: _Solved, directions: Floats) -> Floats:

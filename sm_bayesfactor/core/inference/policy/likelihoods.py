@@ -1,34 +1,26 @@
 """The test of a fit that maximises a likelihood."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from sm_bayesfactor.core.inference import checks
-from sm_bayesfactor.core.inference.extracts import (
-    Estimated,
-    Generalized,
-    Jeffreys,
-    MaximumLikelihood,
-    Mixed,
-)
 from sm_bayesfactor.core.inference.fit import Fit, Sample
 from sm_bayesfactor.core.inference.policy.shared import (
     GROUPS,
     ROBUST,
     WALD_ONLY,
-    assemble,
-    by_units,
+    Estimated,
+    counting,
     refuse_likelihood_ratio,
-    reported_wald,
     robust_rule,
     separation,
     separation_without_likelihood,
 )
-from sm_bayesfactor.core.inference.refits.mixed import Satterthwaite
+from sm_bayesfactor.core.inference.refits.mixed import MixedModel, Satterthwaite
 from sm_bayesfactor.core.inference.refits.ratio import (
     LikelihoodRatio,
     Maximisable,
@@ -38,8 +30,9 @@ from sm_bayesfactor.core.inference.refits.ratio import (
 from sm_bayesfactor.core.inference.responses import EFFECTIVE_EVENTS, Response, are_whole
 from sm_bayesfactor.core.inference.robust.absorbed import demeaned
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
+from sm_bayesfactor.core.inference.robust.sandwich import Whitened
 from sm_bayesfactor.core.inference.rules import Blocked, Rule, Wald
-from sm_bayesfactor.core.numerics.arrays import Floats
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints
 
 #: With fewer events than this for each coefficient, a plain likelihood ratio overstates.
 EVENTS_PER_COEFFICIENT = 5
@@ -54,51 +47,85 @@ def _likelihood_ratio(
     return LikelihoodRatio(name, wald.theta, surface, point, height, wald, dispersion)
 
 
-def _firth(surface: Smooth, jeffreys: Jeffreys, wald: Wald) -> LikelihoodRatio:
+def _firth(penalised: Smooth, wald: Wald) -> LikelihoodRatio:
     """The full model's penalty is in both fits."""
-    penalised = surface.penalised(jeffreys)
     point, height = penalised.highest(unconstrained(len(wald.theta)))
     penalised = replace(penalised, starts=[point, *penalised.starts[1:]])
     name = "Firth's penalised likelihood-ratio {}"
     return LikelihoodRatio(name, wald.theta, penalised, point, height, wald)
 
 
-def _with_misfit(
-    fit: Fit, extract: Estimated, covariance: Floats, influence: Callable[[Floats], Floats]
-) -> Fit:
+def _with_misfit(fit: Fit, covariance: Floats, influence: Callable[[Floats], Floats]) -> Fit:
     """A flat likelihood has no variances to compare."""
     is_separated = fit.runaway is not None and fit.runaway.directions.size
-    if extract.dependence is not None or is_separated or not np.isfinite(covariance).all():
+    if is_separated or not np.isfinite(covariance).all():
         return fit
     return replace(fit, misfit=checks.Misfit(covariance, influence, fit.robust_option))
 
 
-def for_maximum_likelihood(extract: MaximumLikelihood, test: str) -> Fit:
-    dependence, rank = extract.dependence, len(extract.theta)
-    rows = int(extract.sample.observations)
-    for_wald = test == "wald" or dependence is not None
-    maximum = checks.maximise(extract.surface, rank, converged=extract.converged, for_wald=for_wald)
-    runaway, wald = separation(maximum.runaway), reported_wald(extract, needed=for_wald)
-    is_sparse = test == "auto" and extract.rarer_cases < EVENTS_PER_COEFFICIENT * rank
-    rule: Rule
-    if dependence is not None:
-        refuse_likelihood_ratio(test, ROBUST)
-    if test == "wald":
-        rule = wald
-    elif dependence is not None:
-        rule = dependence.approximated(replace(wald, blocked=runaway), rows, extract.stand_in)
-    elif is_sparse and extract.jeffreys is not None:
-        rule = _firth(extract.surface, extract.jeffreys, wald)
-    else:
-        rule = _likelihood_ratio(extract.surface, maximum, wald)
-        rule = rule.as_f(rows) if is_sparse else rule
-    sample = by_units(extract.sample, dependence)
-    fit = assemble(extract.about, extract.design, rule, sample, dependence, runaway=runaway)
-    if (row_scores := extract.row_scores) is None:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MaximumLikelihood(Estimated):
+    """A fit whose likelihood we can maximise again, other than a GLM or a mixed model."""
+
+    surface: Smooth
+    sample: Sample
+    #: The events, or cases of the rarer outcomes, where too few inflate the likelihood ratio.
+    rarer_cases: float = np.inf
+    #: The likelihood with Firth's penalty, where that is known.
+    firth: Smooth | None = None
+    #: A linear design that is as lopsided as this one.
+    stand_in: Whitened | None = None
+    #: Each row's score at the estimate.
+    row_scores: Callable[[], Floats] | None = None
+
+    def to_fit(self, test: str) -> Fit:
+        dependence, rank = self.dependence, len(self.theta)
+        rows = int(self.sample.observations)
+        for_wald = test == "wald" or dependence is not None
+        maximum = checks.maximise(self.surface, rank, converged=self.converged, for_wald=for_wald)
+        runaway, wald = separation(maximum.runaway), self.reported_wald(needed=for_wald)
+        is_sparse = test == "auto" and self.rarer_cases < EVENTS_PER_COEFFICIENT * rank
+        rule: Rule
+        if dependence is not None:
+            refuse_likelihood_ratio(test, ROBUST)
+        if test == "wald":
+            rule = wald
+        elif dependence is not None:
+            rule = dependence.approximated(replace(wald, blocked=runaway), rows, self.stand_in)
+        elif is_sparse and self.firth is not None:
+            rule = _firth(self.firth, wald)
+        else:
+            rule = _likelihood_ratio(self.surface, maximum, wald)
+            rule = rule.as_f(rows) if is_sparse else rule
+        fit = self.assemble(self.design, rule, self.sample, runaway)
+        if dependence is not None or (row_scores := self.row_scores) is None:
+            return fit
+        return _with_misfit(fit, wald.matrix, lambda axes: row_scores() @ (wald.matrix @ axes))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Generalized(Estimated):
+    """A generalized linear model."""
+
+    #: The rows, and the fit as weighted least squares, at any theta.
+    response_at: Callable[[Floats], Response]
+    whitened_at: Callable[[Floats], Whitened]
+    effects: Sequence[Ints] = ()
+    #: The dispersion in `covariance` and `surface`, and how the user had it estimated.
+    scale: float = 1.0
+    scale_estimator: Literal["", "X2", "dev"] = ""
+    #: The likelihood; or one step on it, where the library keeps too little to refit.
+    surface: Smooth | checks.NewtonStep
+    #: For a binomial response: the likelihood with Firth's penalty.
+    firth: Smooth | None = None
+
+    def to_fit(self, test: str) -> Fit:
+        model = _Glm.of(self, test)
+        fit = model.fit(test)
+        may_be_ambiguous = test == "auto" and model.overdispersion and self.dependence is None
+        if may_be_ambiguous and _is_small_table(self, model.response):
+            return replace(fit, if_independent=model.fit("lr"))
         return fit
-    return _with_misfit(
-        fit, extract, wald.matrix, lambda directions: row_scores() @ (wald.matrix @ directions)
-    )
 
 
 def _glm_sample(response: Response, dispersion: float | None, scale: float) -> Sample:
@@ -132,11 +159,11 @@ def _glm_sample(response: Response, dispersion: float | None, scale: float) -> S
 
 def _is_small_table(extract: Generalized, response: Response) -> bool:
     """Whether each row is a cell of its own, in a table of factors that leaves few df."""
-    regressors = extract.about.regressors
+    regressors = extract.regressors
     if regressors is None or response.df >= _SMALL_TABLE or response.are_amounts:
         return False
     columns, used = regressors.columns, response.weights > 0
-    terms = extract.about.coefficients.terms.values()
+    terms = extract.coefficients.terms.values()
     coded = {i for term in terms if term.factors == term.categorical for i in term.columns}
     for position, column in enumerate(columns[used].T):
         if position not in coded and len(np.unique(column)) > 2:
@@ -197,7 +224,7 @@ class _Glm:
 
     def _robust(self, dependence: Dependence, test: str) -> Rule:
         refuse_likelihood_ratio(test, ROBUST)
-        extract, response, wald = self.extract, self.response, reported_wald(self.extract)
+        extract, response, wald = self.extract, self.response, self.extract.reported_wald()
         if self.requested:
             wald = replace(wald, df_denom=min(response.df, wald.highest_rank))
         if test == "wald":
@@ -216,7 +243,7 @@ class _Glm:
         extract, rank = self.extract, len(self.extract.theta)
         dispersion = self.requested or (self.overdispersion if test == "auto" else None)
         factor = (dispersion or extract.scale) / extract.scale
-        wald = reported_wald(extract, needed=test == "wald" or self.maximum is None)
+        wald = extract.reported_wald(needed=test == "wald" or self.maximum is None)
         if self.maximum is None and extract.model_covariance is not None and test != "wald":
             wald = replace(wald, matrix=extract.model_covariance, blocked=self.runaway)
         df = np.inf if dispersion is None else self.response.df
@@ -225,60 +252,47 @@ class _Glm:
             return wald, wald
         is_sparse = sample.n < EVENTS_PER_COEFFICIENT * rank and dispersion is None
         if test == "auto" and is_sparse and extract.firth is not None and extract.scale == 1:
-            return _firth(*extract.firth, wald), wald
+            return _firth(extract.firth, wald), wald
         rule = _likelihood_ratio(extract.surface, self.maximum, wald, factor)
         if dispersion and not self.requested:
             rule = replace(rule, name=f"quasi-likelihood {{}} (dispersion {dispersion:.3g})")
         return rule, wald
 
     def fit(self, test: str) -> Fit:
-        extract, dependence = self.extract, self.extract.dependence
+        extract = replace(self.extract, events=self.response.successes)
         discount = self.requested or (None if test == "lr" else self.overdispersion)
-        sample = by_units(_glm_sample(self.response, discount, extract.scale), dependence)
-        if dependence is not None:
-            rule = self._robust(dependence, test)
-            return assemble(
-                extract.about, extract.design, rule, sample, dependence, runaway=self.runaway
-            )
+        sample = _glm_sample(self.response, discount, extract.scale)
+        if extract.dependence is not None:
+            rule = self._robust(extract.dependence, test)
+            return extract.assemble(extract.design, rule, sample, self.runaway)
         rule, wald = self._classical(sample, test)
-        fit = assemble(extract.about, extract.design, rule, sample, runaway=self.runaway)
+        fit = extract.assemble(extract.design, rule, sample, self.runaway)
         whitened = cache(lambda: extract.whitened_at(extract.theta))
-        return _with_misfit(
-            fit, extract, wald.matrix, lambda directions: whitened().influence(directions)
-        )
+        return _with_misfit(fit, wald.matrix, lambda axes: whitened().influence(axes))
 
 
-def for_generalized(extract: Generalized, test: str) -> Fit:
-    model = _Glm.of(extract, test)
-    model = replace(model, extract=extract.described(events=model.response.successes))
-    fit = model.fit(test)
-    may_be_ambiguous = test == "auto" and model.overdispersion and extract.dependence is None
-    if may_be_ambiguous and _is_small_table(extract, model.response):
-        return replace(fit, if_independent=model.fit("lr"))
-    return fit
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mixed(Estimated):
+    model: MixedModel
+    groups: Ints
+    is_reml: bool
 
-
-def for_mixed(extract: Mixed, test: str) -> Fit:
-    restricted = cache(lambda: Satterthwaite(extract.model))
-    rule: Rule
-    if test == "auto":
-        rule = restricted()
-    elif test == "wald":
-        checks.check_converged(extract.converged)
-        rule = reported_wald(extract)
-    elif extract.is_reml:
-        raise ValueError(
-            "There is no valid likelihood ratio: REML likelihoods of other fixed effects cannot be "
-            "compared. Fit with reml=False, or use test='auto'."
-        )
-    else:
-        checks.check_converged(extract.converged)
-        maximum = checks.maximise(extract.model, len(extract.theta), converged=True, for_wald=False)
-        rule = _likelihood_ratio(extract.model, maximum, reported_wald(extract))
-    sample = Sample(
-        observations=extract.model.rows,
-        n=int(extract.groups.max()) + 1,
-        counted=GROUPS,
-        units_of=lambda constraint: restricted().units(constraint),
-    )
-    return assemble(extract.about, extract.design, rule, sample, clusters=extract.groups)
+    def to_fit(self, test: str) -> Fit:
+        restricted = cache(lambda: Satterthwaite(self.model))
+        rule: Rule
+        if test == "auto":
+            rule = restricted()
+        elif test == "wald":
+            checks.check_converged(self.converged)
+            rule = self.reported_wald()
+        elif self.is_reml:
+            raise ValueError(
+                "There is no valid likelihood ratio: REML likelihoods of other fixed effects "
+                "cannot be compared. Fit with reml=False, or use test='auto'."
+            )
+        else:
+            checks.check_converged(self.converged)
+            maximum = checks.maximise(self.model, len(self.theta), converged=True, for_wald=False)
+            rule = _likelihood_ratio(self.model, maximum, self.reported_wald())
+        fit = self.assemble(self.design, rule, Sample(self.model.rows, self.model.rows))
+        return counting(fit, self.groups, GROUPS, lambda constraint: restricted().units(constraint))

@@ -1,13 +1,13 @@
-"""The steps that the choice of test shares among all families of fits."""
+"""The fields and the steps that all families of fits share."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from sm_bayesfactor.core.inference import checks
-from sm_bayesfactor.core.inference.design import Design
-from sm_bayesfactor.core.inference.extracts import Estimated
+from sm_bayesfactor.core.inference.design import Constraint, Design
 from sm_bayesfactor.core.inference.fit import Description, Fit, Sample
 from sm_bayesfactor.core.inference.refits.ratio import LikelihoodRatio
 from sm_bayesfactor.core.inference.robust.absorbed import with_effects
@@ -24,45 +24,74 @@ ROBUST = "a robust covariance calls for a Wald test"
 NO_LIKELIHOOD = "the model has no likelihood"
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Extract(Description, ABC):
+    """What a reader takes from a library's fit."""
+
+    #: None for classical errors.
+    dependence: Dependence | None = None
+
+    @abstractmethod
+    def to_fit(self, test: str) -> Fit:
+        """Check the arrays against the fit, and give it its test and its n."""
+
+    def assemble(
+        self, design: Design, rule: Rule, sample: Sample, runaway: Blocked | None = None
+    ) -> Fit:
+        """Where the errors count clusters or periods, so does n, in place of the sample's."""
+        description = {field.name: getattr(self, field.name) for field in fields(Description)}
+        fit = Fit(**description, design=design, rule=rule, sample=sample, runaway=runaway)
+        if runaway is not None and runaway.directions.size:
+            note = checks.SEPARATED
+            if isinstance(rule, LikelihoodRatio):
+                note += " The likelihood ratio is still valid."
+            fit = fit.remarked(notes=(note, *self.remarks.notes))
+        if self.dependence is None:
+            return fit
+        fit = fit.remarked(clustered_by=self.dependence.names)
+        if self.dependence.clusters is None:
+            return fit
+        counted = "clusters" if self.dependence.ways else "time periods"
+        return counting(fit, self.dependence.clusters, counted)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Estimated(Extract):
+    """The library's estimate and covariance, in the coordinates of a design."""
+
+    design: Design
+    theta: Floats
+    covariance: Floats
+    #: Where `covariance` is robust: the one that the model implies.
+    model_covariance: Floats | None = None
+    #: What the library says. Most fits are checked against their score as well.
+    converged: bool = True
+
+    def reported_wald(self, *, needed: bool = True) -> Wald:
+        """The library's own test. A likelihood ratio can do without its covariance."""
+        if needed:
+            checks.check_covariance(self.covariance)
+        wald = Wald("Wald {}", self.theta, self.covariance, model_matrix=self.model_covariance)
+        return wald if self.dependence is None else as_reported(wald, self.dependence)
+
+
+def counting(
+    fit: Fit, clusters: Ints, counted: str, units_of: Callable[[Constraint], float] | None = None
+) -> Fit:
+    """The fit, with an n that counts clusters, groups or periods. `clusters` are codes from 0."""
+    sample = Sample(fit.sample.observations, int(clusters.max()) + 1, counted, units_of)
+    regressors = fit.regressors and replace(fit.regressors, clusters=clusters)
+    return replace(fit, sample=sample, regressors=regressors)
+
+
 def refuse_likelihood_ratio(test: str, why: str) -> None:
     if test == "lr":
         raise ValueError(f"There is no valid likelihood ratio: {why}. Use test='auto'.")
 
 
-def by_units(sample: Sample, dependence: Dependence | None) -> Sample:
-    """n counts clusters or periods, where the errors do."""
-    if dependence is None or dependence.units is None:
-        return sample
-    return Sample(sample.observations, *dependence.units)
-
-
-def assemble(
-    about: Description,
-    design: Design,
-    rule: Rule,
-    sample: Sample,
-    dependence: Dependence | None = None,
-    *,
-    runaway: Blocked | None = None,
-    clusters: Ints | None = None,
-) -> Fit:
-    remarks = about.remarks
-    if dependence is not None:
-        remarks = replace(remarks, clustered_by=dependence.names)
-        clusters = dependence.clusters if dependence.units else clusters
-    if runaway is not None and runaway.directions.size:
-        valid = " The likelihood ratio is still valid." if isinstance(rule, LikelihoodRatio) else ""
-        remarks = replace(remarks, notes=(checks.SEPARATED + valid, *remarks.notes))
-    regressors = about.regressors
-    if regressors is not None and clusters is not None:
-        regressors = replace(regressors, clusters=clusters)
-    about = replace(about, remarks=remarks, regressors=regressors)
-    return Fit(**vars(about), design=design, rule=rule, sample=sample, runaway=runaway)
-
-
 def as_reported(wald: Wald, dependence: Dependence) -> Wald:
     """The library's robust Wald test, under its name."""
-    most = dependence.units[0] - 1 if dependence.units else np.inf
+    most = dependence.units - 1 if dependence.units else np.inf
     return replace(wald, name=f"robust Wald {{}} ({dependence.kind})", highest_rank=most)
 
 
@@ -83,14 +112,6 @@ def robust_rule(
         fit = Whitened(fit.matrix[rows] / root[:, None], fit.residuals[rows] / root)
         effects, weights = [codes[rows] for codes in effects], weights[rows] / root**2
     return dependence.corrected(reported, with_effects(fit, effects, weights, dependence))
-
-
-def reported_wald(extract: Estimated, *, needed: bool = True) -> Wald:
-    """The library's own test. A likelihood ratio can do without its covariance."""
-    if needed:
-        checks.check_covariance(extract.covariance)
-    wald = Wald("Wald {}", extract.theta, extract.covariance, model_matrix=extract.model_covariance)
-    return wald if extract.dependence is None else as_reported(wald, extract.dependence)
 
 
 def separation(directions: Floats, remedy: str = "Fit without robust errors.") -> Blocked:

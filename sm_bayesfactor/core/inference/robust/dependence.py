@@ -55,11 +55,9 @@ class Dependence:
         return min(self.ways, key=np.max, default=self.periods)
 
     @property
-    def units(self) -> tuple[int, str] | None:
-        """The independent units, where they are not the rows."""
-        if self.clusters is None:
-            return None
-        return int(self.clusters.max()) + 1, "clusters" if self.ways else "time periods"
+    def units(self) -> int | None:
+        """The number of independent units, where they are not the rows."""
+        return None if self.clusters is None else int(self.clusters.max()) + 1
 
     def corrected(self, reported: Wald, fit: Whitened) -> Rule:
         """The test for a fit that is weighted least squares at its estimate."""
@@ -90,5 +88,5 @@ class Dependence:
                 "errors, or accept the fit's own statistic with test='wald'."
             )
         designs = [] if stand_in is None else self._clustered(stand_in)
-        count = self.units[0] if self.units else rows
+        count = self.units or rows
         return Hotelling("robust {} (Hotelling df)", reported.theta, reported, count, designs)

@@ -8,8 +8,8 @@ import numpy as np
 
 from sm_bayesfactor.core.inference.checks import SEPARATED
 from sm_bayesfactor.core.inference.design import UntestableError
-from sm_bayesfactor.core.inference.extracts import EstimatesAlone
 from sm_bayesfactor.core.inference.fit import Fit
+from sm_bayesfactor.core.inference.policy.estimates import EstimatesAlone
 from sm_bayesfactor.core.inference.rules import Adjustment
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.readers.fits.estimates import estimates_alone
@@ -19,7 +19,7 @@ Reader: TypeAlias = Callable[[Any, str], Fit]
 
 def _positions(extract: EstimatesAlone, source: Fit) -> list[int]:
     """Those of the source's coefficients that have the same names."""
-    return [source.coefficients.names.index(name) for name in extract.about.coefficients.names]
+    return [source.coefficients.names.index(name) for name in extract.coefficients.names]
 
 
 def _correction(extract: EstimatesAlone, corrected: Fit, reported: Fit) -> Adjustment:
@@ -53,16 +53,14 @@ def read_margins(read: Reader, result: Any) -> EstimatesAlone:
         response=source.remarks.response,
         is_measured=source.is_measured,
     )
-    remarks = replace(
-        extract.about.remarks, modelled=source.remarks.modelled, notes=source.remarks.notes
-    )
     regressors = source.regressors
     if regressors is not None:  # a rare group narrows the prior as it does for its coefficient
         columns = regressors.columns[:, _positions(extract, source)]
         regressors = replace(regressors, columns=columns)
     name = "Wald {} of marginal effects"
     return replace(
-        extract.described(remarks=remarks, regressors=regressors),
+        extract.remarked(modelled=source.remarks.modelled, notes=source.remarks.notes),
+        regressors=regressors,
         name=name,
         small_sample=_correction(extract, source, read(result.results, "wald")),
         small_sample_name=name,
@@ -90,11 +88,11 @@ def read_imputed(read: Reader, result: Any) -> EstimatesAlone:
         is_measured=source.is_measured,
         ratio_name=source.ratio_name,
     )
-    extract = extract.described(
-        coefficients=source.coefficients, means=source.means, link=source.link
+    extract = replace(
+        extract, coefficients=source.coefficients, means=source.means, link=source.link
     )
     if source.regressors is not None and source.regressors.clusters is None:
-        extract = extract.described(regressors=source.regressors)
+        extract = replace(extract, regressors=source.regressors)
     theta = each[:count, : len(extract.theta)] @ extract.design.forward.T
     between = (1 + 1 / count) * np.atleast_2d(np.cov(theta.T))
     complete = _correction(extract, source, read(fits[0], "wald"))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.core.inference.extracts import MaximumLikelihood
 from sm_bayesfactor.core.inference.fit import Link, Sample
+from sm_bayesfactor.core.inference.policy.likelihoods import MaximumLikelihood
 from sm_bayesfactor.core.inference.refits.canonical import Softmax
 from sm_bayesfactor.core.inference.responses import EFFECTIVE_EVENTS, of_categories
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened
@@ -20,18 +20,10 @@ from sm_bayesfactor.readers.fits.statsmodels.fitted import Fitted, centring
 _POWERS = {"nb1": 0, "nb2": 1, "geometric": 1}
 
 
-def _estimated(
-    fitted: Fitted,
-    family: Any,
-    ratio_name: str,
-    sizes: Floats | None = None,
-    events: float | None = None,
-) -> dict[str, Any]:
+def _estimated(fitted: Fitted, family: Any, sizes: Floats | None = None) -> dict[str, Any]:
     dependence = dependence_of(fitted.result)
     facts = {"family": family, "clusters": dependence and dependence.units}
-    return fitted.estimated(
-        fitted.describe(facts, sizes=sizes, ratio_name=ratio_name, events=events), dependence
-    )
+    return fitted.estimated(facts, dependence, sizes=sizes)
 
 
 def _stand_in(fitted: Fitted) -> Whitened:
@@ -44,7 +36,9 @@ def read_negative_binomial(result: Any) -> MaximumLikelihood:
     alpha = 1.0 if method == "geometric" else max(float(floats(result.params)[-1]), 0)
     events = np.sum(mean / (1 + alpha * mean ** looked_up(_POWERS, method, "loglike_method")))
     return MaximumLikelihood(
-        **_estimated(fitted, method, "rate ratio", np.exp(offset), float(result.model.endog.sum())),
+        **_estimated(fitted, method, np.exp(offset)),
+        ratio_name="rate ratio",
+        events=float(result.model.endog.sum()),
         surface=surfaces.negative_binomial(result, fitted.orthonormal, fitted.theta),
         sample=Sample(len(mean), float(events), EFFECTIVE_EVENTS),
         stand_in=_stand_in(fitted),
@@ -60,22 +54,24 @@ def read_multinomial(result: Any) -> MaximumLikelihood:
     model = result.model
     levels = list(vars(model)["_ynames_map"].values())
     fitted = Fitted.of(result, equations=[f"{model.endog_names}{level}" for level in levels[1:]])
+    surface = surfaces.multinomial(result, fitted.orthonormal, fitted.theta)
     return MaximumLikelihood(
-        **_estimated(fitted, "", "odds ratio"),
+        **_estimated(fitted, ""),
         **_categories(result),
-        surface=surfaces.multinomial(result, fitted.orthonormal, fitted.theta),
-        jeffreys=Softmax(fitted.orthonormal, floats(model.wendog)).jeffreys,
+        ratio_name="odds ratio",
+        surface=surface,
+        firth=surface.penalised(Softmax(fitted.orthonormal, floats(model.wendog)).jeffreys),
         stand_in=_stand_in(fitted) if len(levels) == 2 else None,
     )
 
 
 def read_ordinal(result: Any) -> MaximumLikelihood:
     fitted, distribution = Fitted.of(result, centring(None)), result.model.distr
-    ratio_name = "odds ratio" if getattr(distribution, "name", "") == "logistic" else ""
-    extract = MaximumLikelihood(
-        **_estimated(fitted, distribution.cdf(floats([-1, 1])), ratio_name),
+    return MaximumLikelihood(
+        **_estimated(fitted, distribution.cdf(floats([-1, 1]))),
         **_categories(result),
+        ratio_name="odds ratio" if getattr(distribution, "name", "") == "logistic" else "",
+        link=Link("latent"),
         surface=surfaces.ordinal(result, fitted.orthonormal, fitted.theta),
         stand_in=_stand_in(fitted),
     )
-    return extract.described(link=Link("latent"))

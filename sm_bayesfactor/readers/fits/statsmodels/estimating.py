@@ -7,8 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.core.inference.extracts import EstimatesAlone, EstimatingEquations, Quantile
 from sm_bayesfactor.core.inference.fit import Sample
+from sm_bayesfactor.core.inference.policy.estimates import (
+    EstimatesAlone,
+    EstimatingEquations,
+    Quantile,
+)
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened
 from sm_bayesfactor.core.numerics.arrays import floats
@@ -61,10 +65,9 @@ def read_gee(result: Any) -> EstimatingEquations:
     kind = looked_up(_GEE_COVARIANCES, result.cov_type, "cov_type")
     groups = Dependence(kind or "cluster", [cluster_codes(model.groups)])
     facts = {"working correlation": type(model.cov_struct).__name__, "clusters": model.num_group}
-    about = fitted.describe_glm(family, facts)
-    about = replace(about, events=family.response(fitted.theta).successes)
     extract = EstimatingEquations(
-        **fitted.estimated(about),
+        **fitted.estimated_glm(family, facts),
+        events=family.response(fitted.theta).successes,
         working=partial(_working_fit, fitted),
         surface=surfaces.generalized(family, fitted.theta),
         groups=groups,
@@ -83,11 +86,12 @@ def _has_settled(history: list[Any], result: Any) -> bool:
 
 def read_rlm(result: Any) -> EstimatesAlone:
     fitted, norm, rows = Fitted.of(result), result.model.M, len(result.model.endog)
-    about = fitted.describe({"norm": type(norm).__name__}, is_measured=True)
     # For Huber's norm this counts the rows that keep their full weight.
     inliers = float(np.sum(norm.psi_deriv(floats(result.sresid))))
+    converged = _has_settled(result.fit_history["params"], result)
     return EstimatesAlone(
-        **fitted.estimated(about, converged=_has_settled(result.fit_history["params"], result)),
+        **fitted.estimated({"norm": type(norm).__name__}, converged=converged),
+        is_measured=True,
         sample=Sample(rows, rows),
         small_sample=inliers - len(fitted.theta),
         small_sample_name="Wald {} (df from the inliers)",
@@ -96,9 +100,10 @@ def read_rlm(result: Any) -> EstimatesAlone:
 
 def read_quantile(result: Any) -> Quantile:
     fitted = Fitted.of(result)
-    about = fitted.describe({"quantile": result.q}, is_measured=True)
+    converged = _has_settled(result.history["params"], result)
     return Quantile(
-        **fitted.estimated(about, converged=_has_settled(result.history["params"], result)),
+        **fitted.estimated({"quantile": result.q}, converged=converged),
+        is_measured=True,
         orthonormal=fitted.orthonormal,
         y=floats(result.model.endog),
         quantile=result.q,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sm_bayesfactor.core.inference.coefficients import Coefficients
 from sm_bayesfactor.core.inference.design import Design
-from sm_bayesfactor.core.inference.fit import CellWeights, Data, Description, Regressors
+from sm_bayesfactor.core.inference.fit import CellWeights, Data, Regressors
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.readers.fits.statsmodels.common import (
@@ -83,17 +83,11 @@ class Fitted:
         forward, width = self.design.forward, len(self.design.lengths)
         return forward @ floats(covariance)[:width, :width] @ forward.T
 
-    def describe(
-        self,
-        facts: dict[str, Any],
-        *,
-        sizes: Floats | None = None,
-        is_measured: bool = False,
-        ratio_name: str = "",
-        events: float | None = None,
-        robust_option: str = "cov_type='HC1'",
-    ) -> Description:
-        """`facts` must be equal in models that are compared, besides those of every model."""
+    def described(self, facts: dict[str, Any], sizes: Floats | None = None) -> dict[str, Any]:
+        """The fields of `Description` that every model has.
+
+        `facts` must be equal in models that are compared. `sizes` are those of `Regressors`.
+        """
         model, nuisance = self.result.model, None
         facts = {
             "model class": type(model).__name__,
@@ -108,40 +102,41 @@ class Fitted:
             estimates = floats(self.result.params)[-count:]
             errors = np.sqrt(np.diag(covariance_of(self.result)))[-count:]
             nuisance = np.column_stack([estimates, errors, np.full(count, np.nan)])
-        return Description(
-            coefficients=self.coefficients,
-            remarks=replace(remarks_on(model, []), nuisance=nuisance),
-            means=self.means,
-            data=Data(floats(model.exog), self.prepare, facts, model.data.row_labels),
-            regressors=Regressors(floats(model.exog), sizes),
-            is_measured=is_measured,
-            ratio_name=ratio_name,
-            events=events,
-            robust_option=robust_option,
-        )
-
-    def describe_glm(self, family: FamilySurface, facts: dict[str, Any]) -> Description:
-        about = self.describe(
-            {"family": family.facts, **facts},
-            sizes=family.sizes,
-            is_measured=kind_of(family.family) == "measured",
-            ratio_name=family.ratio_name,
-        )
-        return replace(about, link=family.link(self.theta))
+        return {
+            "coefficients": self.coefficients,
+            "remarks": replace(remarks_on(model, []), nuisance=nuisance),
+            "means": self.means,
+            "data": Data(floats(model.exog), self.prepare, facts, model.data.row_labels),
+            "regressors": Regressors(floats(model.exog), sizes),
+        }
 
     def estimated(
-        self, about: Description, dependence: Dependence | None = None, *, converged: bool = True
+        self,
+        facts: dict[str, Any],
+        dependence: Dependence | None = None,
+        *,
+        sizes: Floats | None = None,
+        converged: bool = True,
     ) -> dict[str, Any]:
         """The fields of `Estimated`. `converged` is the verdict on a fit that keeps no flag."""
         result, model_covariance = self.result, None
         if dependence is not None:
             model_covariance = self.in_theta(result.normalized_cov_params * result.scale)
-        return {
-            "about": about,
+        return self.described(facts, sizes) | {
             "design": self.design,
             "theta": self.theta,
             "covariance": self.in_theta(covariance_of(result)),
             "model_covariance": model_covariance,
             "dependence": dependence,
             "converged": converged and has_converged(result),
+        }
+
+    def estimated_glm(
+        self, family: FamilySurface, facts: dict[str, Any], dependence: Dependence | None = None
+    ) -> dict[str, Any]:
+        """The same, with what the family and the link say of the response."""
+        return self.estimated({"family": family.facts, **facts}, dependence, sizes=family.sizes) | {
+            "is_measured": kind_of(family.family) == "measured",
+            "ratio_name": family.ratio_name,
+            "link": family.link(self.theta),
         }

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sm_bayesfactor.core.inference.checks import is_perfect
-from sm_bayesfactor.core.inference.extracts import Generalized
+from sm_bayesfactor.core.inference.policy.likelihoods import Generalized
 from sm_bayesfactor.core.inference.responses import Response
 from sm_bayesfactor.core.numerics.arrays import Floats
 from sm_bayesfactor.readers.fits.statsmodels import surfaces
@@ -52,13 +52,13 @@ def read_generalized(result: Any) -> Generalized:
     # The penalty is on the expected information, which only the logit's own slopes give.
     scored = surface if surface.around else replace(surface, surface=family)
     facts = {"scale": estimator, "clusters": dependence and dependence.units}
-    about = fitted.describe_glm(family, facts)
     return Generalized(
-        **fitted.estimated(about, dependence),
+        **fitted.estimated_glm(family, facts, dependence),
+        robust_option="cov_type='HC1'",
         response_at=response_at,
         whitened_at=family.whitened,
         scale=family.dispersion,
         scale_estimator=estimator,
         surface=surface,
-        firth=(scored, family.jeffreys) if kind == "binomial" else None,
+        firth=scored.penalised(family.jeffreys) if kind == "binomial" else None,
     )

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.core.inference.extracts import LeastSquares
-from sm_bayesfactor.core.inference.fit import Data, Description, Regressors
+from sm_bayesfactor.core.inference.fit import Data, Regressors
+from sm_bayesfactor.core.inference.policy.least_squares import LeastSquares
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened
 from sm_bayesfactor.core.inference.rules import Blocked
@@ -65,7 +65,7 @@ def _df(result: Any, dependence: Dependence | None) -> float | None:
     if dependence.units is None or not result.cov_kwds["adjust_df"]:
         return None
     if dependence.periods is None:
-        return dependence.units[0] - 1.0
+        return dependence.units - 1.0
     # statsmodels counts the units by the order of the rows. The fullest period shows them too.
     return float(max(np.bincount(dependence.periods).max() - 1, 1))
 
@@ -93,17 +93,13 @@ def read_linear(result: Any) -> LeastSquares:
     copies = None if isinstance(used, slice) else floats(used)
     coefficients, means = read_names(model, x.shape[1], copies)
     notes = ["GLSAR's estimated autocorrelation is taken as known."] if kind == "GLSAR" else []
-    about = Description(
+    return LeastSquares(
         coefficients=coefficients,
         remarks=remarks_on(model, notes),
         means=means,
         data=Data(floats(model.exog), model.whiten, facts, model.data.row_labels),
         regressors=Regressors(floats(model.exog)[used][-len(y) :]),  # GLSAR loses its first rows
-        is_measured=True,
         robust_option="cov_type='HC3'",
-    )
-    return LeastSquares(
-        about=about,
         x=x,
         y=y,
         ones=ones,

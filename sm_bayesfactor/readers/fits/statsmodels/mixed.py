@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sm_bayesfactor.core.inference.extracts import Mixed
+from sm_bayesfactor.core.inference.policy.likelihoods import Mixed
 from sm_bayesfactor.core.inference.refits.mixed import MixedModel
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.readers.fits.statsmodels.common import REGULARISED, cluster_codes
@@ -57,11 +57,9 @@ def read_mixed(result: Any) -> Mixed:
     if not hasattr(result, "freepat") or result.cov_pen is not None or model.fe_pen is not None:
         raise ValueError(REGULARISED)
     fitted, is_reml = Fitted.of(result), result.method == "REML"
-    about = fitted.describe(
-        {"random effects": _structure(model), "REML": is_reml}, is_measured=True
-    )
     return Mixed(
-        **fitted.estimated(about),
+        **fitted.estimated({"random effects": _structure(model), "REML": is_reml}),
+        is_measured=True,
         model=_cross_products(fitted),
         groups=cluster_codes(model.groups),
         is_reml=is_reml,

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 import scipy
 
-from sm_bayesfactor.core.inference.extracts import (
-    EstimatesAlone,
-    LeastSquares,
-    NewtonStep,
-)
-from sm_bayesfactor.core.inference.fit import Regressors, Sample
+from sm_bayesfactor.core.inference.checks import NewtonStep
+from sm_bayesfactor.core.inference.coefficients import Coefficients
+from sm_bayesfactor.core.inference.fit import Regressors, Remarks, Sample
+from sm_bayesfactor.core.inference.policy.estimates import EstimatesAlone
+from sm_bayesfactor.core.inference.policy.least_squares import LeastSquares
 from sm_bayesfactor.core.inference.responses import EFFECTIVE_EVENTS
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
-from sm_bayesfactor.readers.fits.estimates import estimates_alone, least_squares_by_names
+from sm_bayesfactor.readers.fits.estimates import estimates_alone
 from sm_bayesfactor.readers.fits.statsmodels.common import (
     covariance_of,
     dependence_of,
@@ -58,7 +57,7 @@ def read_conditional_logit(result: Any) -> EstimatesAlone:
     sample = Sample(len(result.model.endog), rarer, counted)
     extract = _extract(result, sample, centred, ratio_name="odds ratio")
     regressors = Regressors(np.vstack(groups["_exog_grp"]))
-    return extract.described(regressors=regressors, events=float(result.model.endog.sum()))
+    return replace(extract, regressors=regressors, events=float(result.model.endog.sum()))
 
 
 def read_zero_inflated(result: Any) -> EstimatesAlone:
@@ -75,7 +74,8 @@ def read_zero_inflated(result: Any) -> EstimatesAlone:
         nuisance = [model.exog_names[-1]]
     # The two parts' designs, one above the other, are as lopsided as the model is.
     stacked = scipy.linalg.block_diag(model.exog_infl, model.exog)
-    extract = _extract(result, sample, stacked, nuisance=nuisance).described(
+    extract = replace(
+        _extract(result, sample, stacked, nuisance=nuisance),
         regressors=Regressors(np.hstack([model.exog_infl, model.exog]), np.exp(offset_of(model))),
         events=float(model.endog.sum()),
     )
@@ -90,9 +90,10 @@ def read_zero_inflated(result: Any) -> EstimatesAlone:
 def read_two_stage(result: Any) -> LeastSquares:
     model, x = result.model, floats(result.model.exog)
     return LeastSquares(
-        about=least_squares_by_names(
-            model.exog_names, model.endog_names, x, "linearmodels' IV2SLS"
-        ),
+        coefficients=Coefficients.of_names(model.exog_names),
+        remarks=Remarks(response=str(model.endog_names)),
+        regressors=Regressors(x),
+        robust_option="linearmodels' IV2SLS",
         x=x,
         y=floats(model.endog),
         ones=np.ones(len(x)),

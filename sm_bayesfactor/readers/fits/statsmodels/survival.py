@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from sm_bayesfactor.core.inference import checks
-from sm_bayesfactor.core.inference.extracts import MaximumLikelihood
 from sm_bayesfactor.core.inference.fit import Sample
+from sm_bayesfactor.core.inference.policy.likelihoods import MaximumLikelihood
 from sm_bayesfactor.core.inference.refits.cox import PartialLikelihood
 from sm_bayesfactor.core.inference.refits.ratio import Smooth, unconstrained
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
@@ -100,15 +100,12 @@ def read_cox(result: Any) -> MaximumLikelihood:
         sums = cluster_sums(dependence.ways[0], likelihood.row_scores(theta)) @ plain
         covariance = sums.T @ sums
     events = float(np.count_nonzero(model.status == 1))
-    about = fitted.describe(
-        {"ties": model.ties, "clusters": dependence and dependence.units},
+    constant = np.full((rows, 1), rows**-0.5)
+    return MaximumLikelihood(
+        **fitted.described({"ties": model.ties, "clusters": dependence and dependence.units}),
         ratio_name="hazard ratio",
         events=events,
         robust_option="groups= that give each person a label",
-    )
-    constant = np.full((rows, 1), rows**-0.5)
-    return MaximumLikelihood(
-        about=replace(about, remarks=replace(about.remarks, notes=tuple(notes))),
         design=fitted.design,
         theta=theta,
         covariance=covariance,
@@ -119,4 +116,4 @@ def read_cox(result: Any) -> MaximumLikelihood:
         rarer_cases=events,
         stand_in=Whitened(fitted.orthonormal, np.zeros(rows), constant, is_orthonormal=True),
         row_scores=partial(likelihood.row_scores, theta),
-    )
+    ).remarked(notes=tuple(notes))

@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.core.inference.coefficients import Term
-from sm_bayesfactor.core.inference.extracts import (
-    EstimatesAlone,
-    LeastSquares,
-    NewtonStep,
-)
-from sm_bayesfactor.core.inference.fit import Sample
+from sm_bayesfactor.core.inference.checks import NewtonStep
+from sm_bayesfactor.core.inference.coefficients import Coefficients, Term
+from sm_bayesfactor.core.inference.fit import Regressors, Remarks, Sample
+from sm_bayesfactor.core.inference.policy.estimates import EstimatesAlone
+from sm_bayesfactor.core.inference.policy.least_squares import LeastSquares
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
-from sm_bayesfactor.readers.fits.estimates import estimates_alone, least_squares_by_names
+from sm_bayesfactor.readers.fits.estimates import estimates_alone
 from sm_bayesfactor.readers.fits.statsmodels.common import CONSTRAINED, has_converged
 
 _VARIANCES = ("sigma2", "var.")
@@ -72,7 +70,10 @@ def read_autoregression(result: Any) -> LeastSquares:
     x, y = floats(vars(model)["_x"]), floats(vars(model)["_y"]).ravel()
     params, covariance = floats(result.params), floats(result.cov_params())
     return LeastSquares(
-        about=least_squares_by_names(model.exog_names, model.endog_names, x, "cov_type='HC3'"),
+        coefficients=Coefficients.of_names(model.exog_names),
+        remarks=Remarks(response=str(model.endog_names)),
+        regressors=Regressors(x),
+        robust_option="cov_type='HC3'",
         x=x,
         y=y,
         ones=np.ones(len(y)),
@@ -108,9 +109,9 @@ def read_var(result: Any) -> EstimatesAlone:
         factors = frozenset(() if columns[column] == "const" else [name])
         terms.setdefault(name, Term([], factors)).columns.append(position)
     constants = np.eye(len(names))[:, np.tile(np.array(columns) == "const", len(series))]
-    coefficients = replace(extract.about.coefficients, terms=terms)
     return replace(
-        extract.described(coefficients=coefficients),
+        extract,
+        coefficients=replace(extract.coefficients, terms=terms),
         design=replace(extract.design, constant=constants),
         small_sample=float(result.df_resid),
     )
