@@ -1,6 +1,5 @@
 """The result of averaging over all subsets of a model's terms."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,8 +9,8 @@ import pandas as pd
 
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import grading_named
-from sm_bayesfactor.core.inference.questions.averaging import Inclusion, Weights
-from sm_bayesfactor.core.numerics.arrays import Floats, Ints
+from sm_bayesfactor.core.inference.questions.averaging import Enumeration
+from sm_bayesfactor.core.numerics.arrays import Floats
 from sm_bayesfactor.display import numbers, priors
 from sm_bayesfactor.display.page import Summary
 from sm_bayesfactor.display.plots.evidence import plot_rows
@@ -21,24 +20,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PART = 12  # terms whose labels are listed together
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Enumeration:
-    """Every model, as a mask with a bit for each of `terms`."""
-
-    terms: list[str]
-    masks: Ints
-    log_bf10: Floats
-    before: Weights
-    after: Weights
-    inclusion: Inclusion
-    coefficients: Callable[[], pd.DataFrame]
-    prior: Prior
-    model_prior: str
-    n: float
-    observations: float
-    scale: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,32 +65,35 @@ class Subsets:
     @cached_property
     def inclusion(self) -> pd.DataFrame:
         """Each term's prior and posterior probability, `bf10`, `log_bf10` and `evidence`."""
-        return self._frame(pd.Index(self._every.terms, name="term"), *self._every.inclusion)
+        terms = pd.Index(self._every.candidates.names, name="term")
+        return self._frame(terms, *self._every.inclusion)
 
     @cached_property
     def models(self) -> pd.DataFrame:
         """Every model, the likeliest first, with those columns. BF10 is against the null model."""
-        order = np.argsort(-self._every.after.logs, kind="stable")
+        every, terms = self._every, self._every.candidates.names
+        order = np.argsort(-every.after.logs, kind="stable")
         labels = np.full(len(order), "", dtype=object)
-        for start in range(0, len(self._every.terms), _PART):
+        for start in range(0, len(terms), _PART):
             texts = [""]
-            for term in self._every.terms[start : start + _PART]:
+            for term in terms[start : start + _PART]:
                 texts += [f"{text} + {term}" for text in texts]
-            labels += np.array(texts, dtype=object)[
-                self._every.masks[order] >> start & len(texts) - 1
-            ]
+            labels += np.array(texts, dtype=object)[every.masks[order] >> start & len(texts) - 1]
         index = pd.Index([label[3:] or "null model" for label in labels], name="model")
-        return self._frame(
-            index,
-            self._every.before.values[order],
-            self._every.after.values[order],
-            self._every.log_bf10[order],
-        )
+        before, after = every.before.values[order], every.after.values[order]
+        return self._frame(index, before, after, every.log_bf10[order])
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """Each coefficient's `mean` and `sd` over all models, and its `inclusion_probability`."""
-        return self._every.coefficients()
+        every = self._every
+        with np.errstate(all="ignore"):
+            mean, sd = every.coefficients()
+        included = np.ones(len(mean))
+        for columns, chance in zip(every.candidates.columns, every.inclusion.after, strict=True):
+            included[columns] = chance
+        index = pd.Index(every.coefficient_names, name="coefficient")
+        return pd.DataFrame({"mean": mean, "sd": sd, "inclusion_probability": included}, index)
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw each term's inclusion Bayes factor over the bands of evidence.
@@ -130,7 +114,7 @@ class Subsets:
         return plot_rows(
             ax,
             "term",
-            self._every.terms,
+            self._every.candidates.names,
             self._every.inclusion.log_bf10,
             grading_named(self._every.scale),
             caption,

@@ -1,37 +1,27 @@
 """`bf_subsets`: which of a model's terms matter, averaged over all the others."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
-import scipy
 
 from sm_bayesfactor.analyses.models.rows import grades_differ, sized_fit
 from sm_bayesfactor.core.base import Prior
-from sm_bayesfactor.core.evidence import evaluate
 from sm_bayesfactor.core.grades import GradingName, grading_named
 from sm_bayesfactor.core.inference.coefficients import plain
-from sm_bayesfactor.core.inference.design import UntestableError, lengths_of
+from sm_bayesfactor.core.inference.design import UntestableError
 from sm_bayesfactor.core.inference.fit import AMBIGUOUS, Fit
-from sm_bayesfactor.core.inference.questions import averaging, subsets
-from sm_bayesfactor.core.inference.questions.subsets import Candidates, Models
-from sm_bayesfactor.core.inference.refits.ratio import LikelihoodRatio
-from sm_bayesfactor.core.numerics.arrays import Bools, Floats, check_choice
+from sm_bayesfactor.core.inference.questions.averaging import Enumeration
+from sm_bayesfactor.core.inference.questions.subsets import Candidates
+from sm_bayesfactor.core.numerics.arrays import check_choice
 from sm_bayesfactor.core.phrases import listing
 from sm_bayesfactor.core.priors.jzs import JZS
 from sm_bayesfactor.readers.columns import as_list
 from sm_bayesfactor.readers.fits.classes import TestName
-from sm_bayesfactor.results.subsets import Enumeration, Subsets
-
-_MOST_LINEAR, _MOST_REFITS = 2**24, 2**12
-#: It gives all the models in batches, with their coefficients if `estimates` is True.
-Batches = Callable[..., Iterable[Models]]
+from sm_bayesfactor.results.subsets import Subsets
 
 
-def _candidates(fit: Fit, always: Sequence[Any]) -> tuple[list[str], Candidates]:
+def _candidates(fit: Fit, always: Sequence[Any]) -> Candidates:
     """The terms to choose among, each after those that it contains."""
     terms = fit.coefficients.terms
     design = fit.design
@@ -63,113 +53,7 @@ def _candidates(fit: Fit, always: Sequence[Any]) -> tuple[list[str], Candidates]
         for name in names
     ]
     columns = [column for name in fixed for column in terms[name].columns]
-    return names, Candidates(design, columns, [terms[name].columns for name in names], parents)
-
-
-def _check_count(candidates: Candidates, most: int, kind: str) -> None:
-    if candidates.count(most) > most:
-        raise ValueError(
-            f"These {len(candidates.columns)} terms make more than {most:,} models, the limit for "
-            f"{kind}. Keep some terms in every model with always=, or drop some."
-        )
-
-
-def _batches(fit: Fit, candidates: Candidates) -> Batches:
-    rule = fit.rule
-    residual = fit.data and fit.data.residual
-    n = fit.sample.n
-    if residual:
-        _check_count(candidates, _MOST_LINEAR, "a linear model")
-        df = fit.sample.observations - fit.design.rank
-        return partial(subsets.least_squares, candidates, rule.theta, residual, df, n)
-    if not isinstance(rule, LikelihoodRatio):
-        raise ValueError(
-            "bf_subsets needs least squares with classical errors, or a likelihood. R squared and "
-            "the likelihood ignore a robust or clustered covariance. Compare chosen models with "
-            "bf_compare instead."
-        )
-    _check_count(candidates, _MOST_REFITS, "a model that must be refitted")
-    return partial(_stored, subsets.refitted(candidates, rule, candidates.masks(_MOST_REFITS), n))
-
-
-def _stored(models: Models, *, estimates: bool) -> list[Models]:
-    """Refitted models come in one batch, which always has its coefficients."""
-    return [models]
-
-
-def _without_estimate(fit: Fit) -> Bools:
-    """The coefficients that the data leave open, or send to infinity."""
-    design = fit.design
-    directions = design.inverse / lengths_of(design.inverse, 1)[:, None]
-    infinite = np.array([fit.is_infinite(direction[:, None]) for direction in directions])
-    return np.asarray((np.abs(design.null).sum(axis=1) > 1e-7) | infinite)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Averages:
-    """The averaged coefficients, when they are asked for. It keeps no fit, and so it pickles."""
-
-    batches: Batches
-    probabilities: Floats
-    prior: Prior
-    #: The residual df of a linear model, and infinite for any other.
-    df: float
-    lost: Bools
-    included: pd.Series
-
-    def __call__(self) -> pd.DataFrame:
-        if self.df < 5:
-            raise ValueError(
-                "Averaged coefficients need at least five residual degrees of freedom."
-            )
-        with np.errstate(all="ignore"):
-            moments = averaging.coefficients(
-                self.batches(estimates=True), self.probabilities, self.prior, exact=self.df < np.inf
-            )
-        mean, sd = np.where(self.lost, np.nan, moments)
-        return pd.DataFrame({"mean": mean, "sd": sd, "inclusion_probability": self.included})
-
-
-def _enumerate(
-    fit: Fit, always: Sequence[Any], model_prior: str, prior: Prior, scale: str
-) -> Enumeration:
-    names, candidates = _candidates(fit, always)
-    with np.errstate(all="ignore"):
-        batches = _batches(fit, candidates)
-        parts = [
-            (batch.masks, np.nan_to_num(evaluate(batch.statistic, prior)))
-            for batch in batches(estimates=False)
-        ]
-        masks, log_bf10 = (np.concatenate(part) for part in zip(*parts, strict=True))
-        before = averaging.Weights(averaging.log_model_prior(masks, len(names), model_prior))
-        after = averaging.Weights(scipy.special.log_softmax(before.logs + log_bf10))
-        inclusion = averaging.inclusion(masks, candidates.parents, before, after)
-    included = np.ones(len(fit.coefficients.names))
-    for columns, probability in zip(candidates.columns, inclusion.after, strict=True):
-        included[columns] = probability
-    linear = fit.data is not None and fit.data.residual is not None
-    averages = _Averages(
-        batches=batches,
-        probabilities=after.values,
-        prior=prior,
-        df=fit.sample.observations - fit.design.rank if linear else np.inf,
-        lost=_without_estimate(fit),
-        included=pd.Series(included, pd.Index(fit.coefficients.names, name="coefficient")),
-    )
-    return Enumeration(
-        terms=names,
-        masks=masks,
-        log_bf10=log_bf10,
-        before=before,
-        after=after,
-        inclusion=inclusion,
-        coefficients=averages,
-        prior=prior,
-        model_prior=model_prior,
-        n=float(fit.sample.n),
-        observations=float(fit.sample.observations),
-        scale=scale,
-    )
+    return Candidates(design, columns, names, [terms[name].columns for name in names], parents)
 
 
 def bf_subsets(
@@ -225,9 +109,10 @@ def bf_subsets(
     if getattr(chosen, "is_bound", False) or getattr(chosen, "shape", ()):
         raise ValueError(f"{chosen!r} gives no probabilities of models. Choose one proper prior.")
     fit = sized_fit(result, test, n, None)
-    enumeration = _enumerate(fit, as_list(always), model_prior, chosen, scale)
+    candidates = _candidates(fit, as_list(always))
+    enumeration = Enumeration(fit, candidates, model_prior, chosen, scale)
     if fit.if_independent is not None:
-        other = _enumerate(fit.if_independent, as_list(always), model_prior, chosen, scale)
+        other = Enumeration(fit.if_independent, candidates, model_prior, chosen, scale)
         if grades_differ(enumeration.inclusion.log_bf10, other.inclusion.log_bf10).any():
             raise UntestableError(AMBIGUOUS)
     return Subsets(enumeration)

@@ -1,6 +1,5 @@
 """Averages over models: their probabilities, the inclusion of terms, and the coefficients."""
 
-from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,9 @@ import scipy
 
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.evidence import evaluate
-from sm_bayesfactor.core.inference.questions.subsets import Models
+from sm_bayesfactor.core.inference.design import lengths_of
+from sm_bayesfactor.core.inference.fit import Fit
+from sm_bayesfactor.core.inference.questions.subsets import Candidates, batches_of
 from sm_bayesfactor.core.likelihoods.statistics import F, Statistic
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
 
@@ -16,7 +17,7 @@ _NEGLIGIBLE = 1e-14  # a model's probability
 _STEP = 0.02  # in a chi-squared statistic
 
 
-def log_model_prior(masks: Ints, terms: int, kind: str) -> Floats:
+def _log_model_prior(masks: Ints, terms: int, kind: str) -> Floats:
     """The beta-binomial prior makes each number of terms equally likely."""
     log_prior = np.zeros(len(masks))
     if kind == "beta-binomial":
@@ -46,23 +47,6 @@ class Inclusion(NamedTuple):
     before: Floats
     after: Floats
     log_bf10: Floats
-
-
-def inclusion(masks: Ints, parents: Sequence[int], prior: Weights, posterior: Weights) -> Inclusion:
-    """The Bayes factor is between matched models: those that could have the term or lack it."""
-    rows = []
-    for term, needed in enumerate(parents):
-        has = masks & 1 << term > 0
-        with_term, without = has, ~has
-        if higher := sum(1 << other for other, lower in enumerate(parents) if lower >> term & 1):
-            with_term = has & (masks & higher == 0)
-        if needed:
-            without = without & (masks & needed == needed)
-        before, after = (
-            weights.log_sum(with_term) - weights.log_sum(without) for weights in (prior, posterior)
-        )
-        rows.append([prior.values @ has, min(posterior.values @ has, 1), after - before])
-    return Inclusion(*floats(rows).T)
 
 
 class _Shrinkage(NamedTuple):
@@ -99,29 +83,88 @@ def _approximate_shrinkage(test: Statistic, prior: Prior) -> _Shrinkage:
     return _Shrinkage(mean, 4 * (up - 2 * middle + down) / _STEP**2, np.zeros(mean.shape))
 
 
-def coefficients(
-    batches: Iterable[Models], probabilities: Floats, prior: Prior, *, exact: bool
-) -> tuple[Floats, Floats]:
-    """The posterior mean and SD of each coefficient, over all models in the order of `batches`.
+def _without_estimate(fit: Fit) -> Bools:
+    """The coefficients that the data leave open, or send to infinity."""
+    design = fit.design
+    directions = design.inverse / lengths_of(design.inverse, 1)[:, None]
+    infinite = np.array([fit.is_infinite(direction[:, None]) for direction in directions])
+    return np.asarray((np.abs(design.null).sum(axis=1) > 1e-7) | infinite)
 
-    Given a model and g, a coefficient moves by the share s from its estimate in the smallest model
-    to its estimate in that one (Liang and others, 2008). `exact` is for least squares.
+
+class Enumeration:
+    """Every model of the candidate terms, with its Bayes factor and its probabilities.
+
+    It keeps no fit, and so it pickles.
     """
-    start = 0
-    shift = squares = floats(0)  # the first two moments of that move
-    for batch in batches:
-        if not start:  # the model with no candidate term comes first
-            base, base_variance = batch.coefficients[:, :1], batch.variances[:, :1]
-        weights = probabilities[start : start + len(batch.masks)]
-        start += len(weights)
-        used = np.flatnonzero(weights > _NEGLIGIBLE)
-        shrinkage = _exact_shrinkage if exact else _approximate_shrinkage
-        mean, variance, r_squared = np.nan_to_num(shrinkage(batch.statistic.selected(used), prior))
-        mean, variance = mean.clip(0, 2), variance.clip(-1, 1)
-        gap = batch.coefficients[:, used] - base
-        # The mean of s (1 - s R^2) weighs the model's variance, and the rest the smallest model's.
-        share = mean - r_squared * (variance + mean**2)
-        spread = share * batch.variances[:, used] + (1 - r_squared * mean - share) * base_variance
-        shift = shift + (mean * gap) @ weights[used]
-        squares = squares + (spread + (variance + mean**2) * gap**2) @ weights[used]
-    return base[:, 0] + shift, np.sqrt(np.maximum(squares - shift**2, 0))
+
+    def __init__(
+        self, fit: Fit, candidates: Candidates, model_prior: str, prior: Prior, scale: str
+    ) -> None:
+        self.candidates = candidates
+        self.model_prior = model_prior
+        self.prior = prior
+        self.scale = scale
+        self.n = float(fit.sample.n)
+        self.observations = float(fit.sample.observations)
+        self.coefficient_names = fit.coefficients.names
+        self._lost = _without_estimate(fit)
+        self._is_linear = fit.data is not None and fit.data.residual is not None
+        with np.errstate(all="ignore"):
+            self._batches = batches_of(fit, candidates)
+            # A model that adds nothing has a statistic of NaN, and a Bayes factor of 1.
+            parts = [
+                (batch.masks, np.nan_to_num(evaluate(batch.statistic, prior)))
+                for batch in self._batches(estimates=False)
+            ]
+            self.masks, self.log_bf10 = (np.concatenate(part) for part in zip(*parts, strict=True))
+            self.before = Weights(_log_model_prior(self.masks, len(candidates.names), model_prior))
+            self.after = Weights(scipy.special.log_softmax(self.before.logs + self.log_bf10))
+            self.inclusion = self._inclusion()
+
+    def _inclusion(self) -> Inclusion:
+        """The Bayes factor is between matched models: those that could have the term or lack it."""
+        masks, parents = self.masks, self.candidates.parents
+        rows = []
+        for term, needed in enumerate(parents):
+            has = masks & 1 << term > 0
+            with_term, without = has, ~has
+            if higher := sum(1 << i for i, lower in enumerate(parents) if lower >> term & 1):
+                with_term = has & (masks & higher == 0)
+            if needed:
+                without = without & (masks & needed == needed)
+            before = self.before.log_sum(with_term) - self.before.log_sum(without)
+            after = self.after.log_sum(with_term) - self.after.log_sum(without)
+            rows.append([self.before.values @ has, min(self.after.values @ has, 1), after - before])
+        return Inclusion(*floats(rows).T)
+
+    def coefficients(self) -> Floats:
+        """The posterior mean and SD of each coefficient over all models, shaped (2, coefficients).
+
+        Given a model and g, a coefficient moves by the share s from its estimate in the smallest
+        model to its estimate in that one (Liang and others, 2008).
+        """
+        if self._is_linear and self.observations - self.candidates.design.rank < 5:
+            raise ValueError(
+                "Averaged coefficients need at least five residual degrees of freedom."
+            )
+        shrinkage = _exact_shrinkage if self._is_linear else _approximate_shrinkage
+        start = 0
+        shift = squares = floats(0)  # the first two moments of that move
+        for batch in self._batches(estimates=True):
+            if not start:  # the model with no candidate term comes first
+                base, base_variance = batch.coefficients[:, :1], batch.variances[:, :1]
+            weights = self.after.values[start : start + len(batch.masks)]
+            start += len(weights)
+            used = np.flatnonzero(weights > _NEGLIGIBLE)
+            tests = batch.statistic.selected(used)
+            mean, variance, r_squared = np.nan_to_num(shrinkage(tests, self.prior))
+            mean, variance = mean.clip(0, 2), variance.clip(-1, 1)
+            gap = batch.coefficients[:, used] - base
+            # The mean of s (1 - s R^2) weighs this variance, and the rest the smallest model's.
+            share = mean - r_squared * (variance + mean**2)
+            base_share = 1 - r_squared * mean - share
+            spread = share * batch.variances[:, used] + base_share * base_variance
+            shift = shift + (mean * gap) @ weights[used]
+            squares = squares + (spread + (variance + mean**2) * gap**2) @ weights[used]
+        moments = base[:, 0] + shift, np.sqrt(np.maximum(squares - shift**2, 0))
+        return np.where(self._lost, np.nan, moments)

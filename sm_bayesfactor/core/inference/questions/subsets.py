@@ -1,15 +1,18 @@
 """Every model that can be made from some terms. A model is a mask, with a bit for each term."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from sm_bayesfactor.core.inference.design import Constraint, Design, complement
+from sm_bayesfactor.core.inference.fit import Fit
 from sm_bayesfactor.core.inference.refits.ratio import LikelihoodRatio
 from sm_bayesfactor.core.likelihoods.statistics import Chi2, F, Statistic
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
 
+_MOST_LINEAR, _MOST_REFITS = 2**24, 2**12
 _BLOCK = 2**19  # numbers held for one batch of models
 
 
@@ -18,8 +21,10 @@ class Candidates:
     """The terms, each after those that it contains."""
 
     design: Design
-    #: The columns that every model has, and those of each term.
+    #: The columns that every model has.
     always: list[int]
+    #: The name of each term, and its columns.
+    names: list[str]
     columns: Sequence[list[int]]
     #: For each term, the mask of those that it needs.
     parents: Sequence[int]
@@ -120,7 +125,7 @@ def _sweep(models: _Partial, candidates: Candidates, term: int) -> Iterator[_Par
             yield from _sweep(part, candidates, term + 1)
 
 
-def least_squares(
+def _least_squares(
     candidates: Candidates, theta: Floats, residual: float, df: float, n: float, *, estimates: bool
 ) -> Iterator[Models]:
     """From one factorisation. `df` is that of the residual with every term in the model."""
@@ -159,7 +164,7 @@ def least_squares(
         )
 
 
-def refitted(candidates: Candidates, rule: LikelihoodRatio, masks: Ints, n: float) -> Models:
+def _refitted(candidates: Candidates, rule: LikelihoodRatio, masks: Ints, n: float) -> Models:
     """Each model by its own maximum. The dispersion is that of the model with every term."""
     design = candidates.design
     covariance = rule.wald.matrix
@@ -183,3 +188,35 @@ def refitted(candidates: Candidates, rule: LikelihoodRatio, masks: Ints, n: floa
     df = rule.df_of(floats(ranks))
     statistic = Chi2(value, k, floats(n)) if np.isinf(df).all() else F(value / k, k, df, floats(n))
     return Models(masks, statistic, floats(coefficients).T, floats(variances).T)
+
+
+def _check_count(candidates: Candidates, most: int, kind: str) -> None:
+    if candidates.count(most) > most:
+        raise ValueError(
+            f"These {len(candidates.columns)} terms make more than {most:,} models, the limit for "
+            f"{kind}. Keep some terms in every model with always=, or drop some."
+        )
+
+
+def batches_of(fit: Fit, candidates: Candidates) -> Callable[..., Iterable[Models]]:
+    """A function that gives all the models in batches, with coefficients if `estimates` is True."""
+    rule = fit.rule
+    residual = fit.data and fit.data.residual
+    n = fit.sample.n
+    if residual:
+        _check_count(candidates, _MOST_LINEAR, "a linear model")
+        df = fit.sample.observations - fit.design.rank
+        return partial(_least_squares, candidates, rule.theta, residual, df, n)
+    if not isinstance(rule, LikelihoodRatio):
+        raise ValueError(
+            "bf_subsets needs least squares with classical errors, or a likelihood. R squared and "
+            "the likelihood ignore a robust or clustered covariance. Compare chosen models with "
+            "bf_compare instead."
+        )
+    _check_count(candidates, _MOST_REFITS, "a model that must be refitted")
+    return partial(_stored, _refitted(candidates, rule, candidates.masks(_MOST_REFITS), n))
+
+
+def _stored(models: Models, *, estimates: bool) -> list[Models]:
+    """Refitted models come in one batch, which always has its coefficients."""
+    return [models]
