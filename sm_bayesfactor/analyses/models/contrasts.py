@@ -73,16 +73,18 @@ class Levels:
 
         return of_row
 
+    def on_coefficients(self, contrasts: Floats) -> Floats:
+        """Weights on the levels as weights on the coefficients: a row for each, in each cell."""
+        sizes = np.abs(contrasts) @ np.abs(self.weights)
+        return without_rounding(contrasts @ self.weights, sizes).reshape(-1, sizes.shape[-1])
+
     def effects(self, fit: Fit, contrasts: Floats, name: str) -> Effects:
         """Contrasts of the levels, shaped (contrasts, levels), within each outer cell.
 
         In least squares each gets the n that makes its standardised effect Cohen's d: the square of
         the sum of its positive weights, over its variance for errors of variance 1.
         """
-        weights = without_rounding(
-            contrasts @ self.weights, np.abs(contrasts) @ np.abs(self.weights)
-        )
-        weights = weights.reshape(-1, weights.shape[2])
+        weights = self.on_coefficients(contrasts)
         if fit.sample.spread is None:
             return of_means(fit, weights, name)
         positive = np.tile(np.abs(contrasts).sum(axis=1) / 2, len(self.weights))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sm_bayesfactor.analyses.models.reported import Choices, tests_in
-from sm_bayesfactor.analyses.models.rows import run, sized_fit
+from sm_bayesfactor.analyses.models.rows import Tested, sized_fit
 from sm_bayesfactor.analyses.models.terms import by_coefficient, by_term
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.inference.coefficients import CONSTANTS, plain
@@ -85,7 +85,7 @@ def _terms(rows: ReportedTests, as_printed: Fit, fit: Fit, choices: Choices) -> 
     for typ in (2, 1, 3):
         with suppress(ValueError, TypeError):  # the model has no type III
             builders = term_constraints(as_printed, typ, constant=True)
-            tested = run(as_printed, [builders[name] for name in names])
+            tested = Tested.of(as_printed, [builders[name] for name in names])
             computed = tested.discrepancy / (tested.df_num if rows.kind == "f" else 1)
             if _close(printed, computed).all() and np.array_equal(k, tested.df_num):
                 break

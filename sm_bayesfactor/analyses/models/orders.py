@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,14 @@ import pandas as pd
 import scipy
 
 from sm_bayesfactor.analyses.models import topics
-from sm_bayesfactor.analyses.models.contrasts import Levels, without_rounding
-from sm_bayesfactor.analyses.models.rows import (
-    Question,
-    default_prior,
-    grades_differ,
-    run,
-    sized_fit,
-    wording_of,
-)
+from sm_bayesfactor.analyses.models.contrasts import Levels
+from sm_bayesfactor.analyses.models.rows import BalanceOf, Tested, grades_differ, sized_fit
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName
 from sm_bayesfactor.core.hypotheses import Order
-from sm_bayesfactor.core.inference.design import Constraint, UntestableError
+from sm_bayesfactor.core.inference.design import UntestableError
 from sm_bayesfactor.core.inference.fit import AMBIGUOUS, Fit
-from sm_bayesfactor.core.inference.questions.balance import Balance, Balances
+from sm_bayesfactor.core.inference.questions.balance import Balance
 from sm_bayesfactor.core.inference.questions.orders import OrderTest, equalities_of, inequalities_of
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.core.priors.fixed import EffectSize, GPrior
@@ -44,18 +36,15 @@ class _HypothesisColumns(Columns):
         assert isinstance(record.test, OrderTest)
         with np.errstate(all="ignore"):
             support = record.test.support_under(record.prior)
-        return (
-            super()
-            .of(record)
-            .assign(
-                bf_unconstrained=frames.from_log(support.against_unconstrained),
-                log_bf_unconstrained=support.against_unconstrained,
-                bf_complement=frames.from_log(support.against_complement),
-                log_bf_complement=support.against_complement,
-                posterior_probability=np.nan,
-                fit=np.exp(support.fit),
-                complexity=np.exp(support.complexity),
-            )
+        table = super().of(record)
+        return table.assign(
+            bf_unconstrained=frames.from_log(support.against_unconstrained),
+            log_bf_unconstrained=support.against_unconstrained,
+            bf_complement=frames.from_log(support.against_complement),
+            log_bf_complement=support.against_complement,
+            posterior_probability=np.nan,
+            fit=np.exp(support.fit),
+            complexity=np.exp(support.complexity),
         )
 
     def of_parts(self, parts: Sequence[Part], index: pd.Index) -> pd.DataFrame:
@@ -76,39 +65,21 @@ def _reader(fit: Fit, levels: Levels | None) -> OrderReader:
         raise TypeError(
             "This model has several equations. State the hypotheses in its coefficients."
         )
-    return OrderReader(
-        [str(label) for label in levels.arms.labels], "levels", str(levels.arms.name)
-    )
+    labels = [str(label) for label in levels.arms.labels]
+    return OrderReader(labels, "levels", str(levels.arms.name))
 
 
-def _on_coefficients(fit: Fit, order: Order, levels: Levels | None) -> Order:
-    if levels is None:
-        return order
-    means = fit.link.sign * levels.weights[0]
-    equal, greater = (
-        without_rounding(rows @ means, np.abs(rows) @ np.abs(means))
-        for rows in (order.equal, order.greater)
-    )
-    return replace(order, equal=equal, greater=greater)
-
-
-def _balance(
-    fit: Fit,
-    rows: Floats,
-    levels: Levels | None,
-    constraint: Constraint,
-    balances: Balances,
-    _: int,
-) -> Balance:
+def _balance_of(fit: Fit, rows: Floats, levels: Levels | None) -> BalanceOf | None:
     """A single restriction gets the default of `bf_from_model`, or on levels of `bf_contrast`."""
     if len(rows) > 1:
-        return balances.of_constraint(constraint)
+        return None
     if levels is None:
-        return balances.of_effect(rows[0])
+        return lambda balances, _: balances.of_effect(rows[0])
     n = levels.effects(fit, rows, "").n
     if n is None or abs(rows.sum()) > 1e-9 * np.abs(rows).sum():
-        return levels.balance_of(rows)(balances, 0)
-    return Balance(factor=4 * n.item() / fit.sample.n)  # d on that n is f times 2 on this one
+        return levels.balance_of(rows)
+    # d on that n is f times 2 on this one.
+    return lambda *_: Balance(factor=4 * n.item() / fit.sample.n)
 
 
 def _record(fit: Fit, stated: Order, levels: Levels | None, prior: Prior | None) -> Record:
@@ -117,7 +88,11 @@ def _record(fit: Fit, stated: Order, levels: Levels | None, prior: Prior | None)
         raise ValueError(f"{stated.text!r} is past the limit of {_MOST_INEQUALITIES} inequalities.")
     if fit.unknown_sign and len(stated.greater):
         raise ValueError(fit.unknown_sign)
-    order = _on_coefficients(fit, stated, levels)
+    order = stated
+    if levels is not None:
+        equal = fit.link.sign * levels.on_coefficients(stated.equal)
+        greater = fit.link.sign * levels.on_coefficients(stated.greater)
+        order = replace(stated, equal=equal, greater=greater)
     has_equalities = bool(len(stated.equal))
     inequalities = inequalities_of(fit, order)
     if has_equalities:
@@ -126,13 +101,12 @@ def _record(fit: Fit, stated: Order, levels: Levels | None, prior: Prior | None)
         constraint = inequalities.constraint
     else:
         raise ValueError(f"{stated.text!r} holds whatever the data, so there is nothing to test.")
-    tested = run(fit, [lambda: constraint])
+    tested = Tested.of(fit, [lambda: constraint])
     if tested.reasons[0]:
         raise UntestableError(tested.reasons[0])
     if prior is None:
         rows = stated.equal if has_equalities else stated.greater
-        balance_of = partial(_balance, fit, rows, levels, constraint)
-        prior = default_prior(fit, tested, balance_of, signed=False)
+        prior = tested.default_prior(_balance_of(fit, rows, levels), signed=False)
     if isinstance(prior, EffectSize) and not has_equalities:
         prior = GPrior(prior.rms**2).changed(is_default=prior.is_default)
     statistic = tested.statistic().row((1,), 0)
@@ -141,8 +115,7 @@ def _record(fit: Fit, stated: Order, levels: Levels | None, prior: Prior | None)
     name = "" if levels is None else str(levels.arms.name)
     topic = topics.topic_of(fit, "order", predictor=name, level=stated.text)
     claims = f"{stated.text} does not hold", stated.text
-    question = Question(prior=prior, topic=topic, claims=claims)
-    wording = wording_of(fit, tested, question, statistic.notation.symbol)
+    wording = tested.wording(statistic.notation.symbol, claims)
     wording = replace(
         wording,
         test="the hypothesis (H1) against its complement (H0)",

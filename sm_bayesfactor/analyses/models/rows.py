@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -81,15 +81,36 @@ class Question:
 class Tested:
     """For each hypothesis: its statistic on the scale of chi-squared, or NaN and a reason."""
 
+    fit: Fit
     constraints: list[Constraint | None]
     discrepancy: Floats
     df_num: Floats
     df_denom: Floats
     n: Floats
     reasons: Any
-    is_measured: bool
 
-    def refusing(self, rows: Bools, reason: str) -> "Tested":
+    @classmethod
+    def of(cls, fit: Fit, builders: Sequence[Builder]) -> Self:
+        """Test each hypothesis by the fit's rule."""
+        constraints: list[Constraint | None] = [None] * len(builders)
+        discrepancy, df_num, df_denom = np.full((3, len(builders)), np.nan)
+        n = np.full(len(builders), float(fit.sample.n))
+        reasons = np.full(len(builders), "", dtype=object)
+        for row, build in enumerate(builders):
+            try:
+                constraints[row] = build()
+            except UntestableError as error:
+                reasons[row] = str(error)
+        built = {row: constraint for row, constraint in enumerate(constraints) if constraint}
+        for row, outcome in zip(built, fit.rule.test_each(list(built.values())), strict=True):
+            discrepancy[row] = outcome.discrepancy
+            df_num[row] = built[row].df
+            df_denom[row] = outcome.df_denom
+            n[row] = fit.sample.n_for(built[row])
+            reasons[row] = outcome.reason
+        return cls(fit, constraints, discrepancy, df_num, df_denom, n, reasons)
+
+    def refusing(self, rows: Bools, reason: str) -> Self:
         return replace(
             self,
             discrepancy=np.where(rows, np.nan, self.discrepancy),
@@ -99,41 +120,39 @@ class Tested:
     def statistic(self) -> Statistic:
         if np.any(self.df_denom < np.inf):
             return F(self.discrepancy / self.df_num, self.df_num, self.df_denom, self.n)
-        return Chi2(self.discrepancy, self.df_num, self.n, COHEN_F if self.is_measured else COHEN_W)
+        size = COHEN_F if self.fit.is_measured else COHEN_W
+        return Chi2(self.discrepancy, self.df_num, self.n, size)
 
+    def default_prior(self, balance_of: BalanceOf | None, *, signed: bool) -> Prior:
+        """That of measurements or that of counts, narrowed where a hypothesis is lopsided.
 
-def run(fit: Fit, builders: Sequence[Builder]) -> Tested:
-    """Test each hypothesis by the fit's rule."""
-    constraints: list[Constraint | None] = [None] * len(builders)
-    discrepancy, df_num, df_denom = np.full((3, len(builders)), np.nan)
-    n = np.full(len(builders), float(fit.sample.n))
-    reasons = np.full(len(builders), "", dtype=object)
-    for row, build in enumerate(builders):
-        try:
-            constraints[row] = build()
-        except UntestableError as error:
-            reasons[row] = str(error)
-    built = {row: constraint for row, constraint in enumerate(constraints) if constraint}
-    for row, outcome in zip(built, fit.rule.test_each(list(built.values())), strict=True):
-        discrepancy[row] = outcome.discrepancy
-        df_num[row] = built[row].df
-        df_denom[row] = outcome.df_denom
-        n[row] = fit.sample.n_for(built[row])
-        reasons[row] = outcome.reason
-    return Tested(constraints, discrepancy, df_num, df_denom, n, reasons, fit.is_measured)
+        Without `balance_of`, each row has the balance of its constraint.
+        """
+        balances = Balances(self.fit)
+        rows = np.full((len(self.n), len(Balance._fields)), np.nan)
+        for row, constraint in enumerate(self.constraints):
+            if constraint is not None:
+                on_n = balances.for_n(self.n[row])
+                rows[row] = balance_of(on_n, row) if balance_of else on_n.of_constraint(constraint)
+        factor, evenness, within = rows.T
+        if self.fit.is_measured:
+            return term_prior(None, self.df_num, balance=factor, within=within > 0)
+        return (effect_prior if signed else joint_prior)(None, outside=evenness / 4)
 
-
-def default_prior(fit: Fit, tested: Tested, balance_of: BalanceOf, *, signed: bool) -> Prior:
-    """That of measurements or that of counts, narrowed where a hypothesis is lopsided."""
-    balances = Balances(fit)
-    rows = np.full((len(tested.n), len(Balance._fields)), np.nan)
-    for row, constraint in enumerate(tested.constraints):
-        if constraint is not None:
-            rows[row] = balance_of(balances.for_n(tested.n[row]), row)
-    factor, evenness, within = rows.T
-    if fit.is_measured:
-        return term_prior(None, tested.df_num, balance=factor, within=within > 0)
-    return (effect_prior if signed else joint_prior)(None, outside=evenness / 4)
+    def wording(self, symbol: str, claims: Claims, unknown_sign: str = "") -> Wording:
+        """`symbol` is that of the statistic, such as F."""
+        fit = self.fit
+        built = [constraint for constraint in self.constraints if constraint is not None]
+        misfit = fit.misfit(built) if fit.misfit is not None and built else ""
+        name = fit.rule.name_for(built).format(symbol)
+        return Wording(
+            name,
+            *claims,
+            counted=fit.sample.counted,
+            notes=(*fit.remarks.notes, misfit) if misfit else fit.remarks.notes,
+            method="" if name == symbol else name,
+            unknown_sign=fit.unknown_sign or unknown_sign,
+        )
 
 
 def grades_differ(log_bf10: Floats, other: Floats) -> Bools:
@@ -143,31 +162,16 @@ def grades_differ(log_bf10: Floats, other: Floats) -> Bools:
 
 
 def _unambiguous(
-    fit: Fit, builders: Sequence[Builder], record_of: Callable[[Fit, Tested], Record]
+    fit: Fit, builders: Sequence[Builder], record_of: Callable[[Tested], Record]
 ) -> Record:
     """The record of some hypotheses, without those whose grade depends on how the fit is read."""
-    tested = run(fit, builders)
-    record = record_of(fit, tested)
+    tested = Tested.of(fit, builders)
+    record = record_of(tested)
     if fit.if_independent is None:
         return record
-    other = record_of(fit.if_independent, run(fit.if_independent, builders))
+    other = record_of(Tested.of(fit.if_independent, builders))
     ambiguous = grades_differ(record.log_bf10, other.log_bf10).ravel()
-    return record_of(fit, tested.refusing(ambiguous, AMBIGUOUS)) if ambiguous.any() else record
-
-
-def wording_of(fit: Fit, tested: Tested, question: Question, symbol: str) -> Wording:
-    """`symbol` is that of the statistic, such as F."""
-    built = [constraint for constraint in tested.constraints if constraint is not None]
-    misfit = fit.misfit(built) if fit.misfit is not None and built else ""
-    name = fit.rule.name_for(built).format(symbol)
-    return Wording(
-        name,
-        *question.claims,
-        counted=fit.sample.counted,
-        notes=(*fit.remarks.notes, misfit) if misfit else fit.remarks.notes,
-        method="" if name == symbol else name,
-        unknown_sign=fit.unknown_sign or question.unknown_sign,
-    )
+    return record_of(tested.refusing(ambiguous, AMBIGUOUS)) if ambiguous.any() else record
 
 
 def _finished(
@@ -189,23 +193,19 @@ def _finished(
     return Record.of(test, prior, wording, question.index, details, known_as=known_as, topic=topic)
 
 
-def _joint_record(question: Question, fit: Fit, tested: Tested) -> Record:
-    def of_constraint(balances: Balances, row: int) -> Balance:
-        constraint = tested.constraints[row]
-        return Balance() if constraint is None else balances.of_constraint(constraint)
-
-    prior = question.prior
-    if prior is None:
-        prior = default_prior(fit, tested, question.balance_of or of_constraint, signed=False)
-    test = tested.statistic()
-    wording = wording_of(fit, tested, question, test.notation.symbol)
-    details = Details(observations=fit.sample.observations, reason=tested.reasons)
-    return _finished(test, prior, wording, details, question)
-
-
 def joint_tests(fit: Fit, builders: Sequence[Builder], question: Question) -> Record:
     """An F or chi-squared test of each hypothesis."""
-    return _unambiguous(fit, builders, partial(_joint_record, question))
+
+    def record_of(tested: Tested) -> Record:
+        prior = question.prior
+        if prior is None:
+            prior = tested.default_prior(question.balance_of, signed=False)
+        test = tested.statistic()
+        wording = tested.wording(test.notation.symbol, question.claims, question.unknown_sign)
+        details = Details(observations=fit.sample.observations, reason=tested.reasons)
+        return _finished(test, prior, wording, details, question)
+
+    return _unambiguous(fit, builders, record_of)
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,16 +241,17 @@ def unit_of(fit: Fit, effects: Effects) -> Unit:
     )
 
 
-def _effect_prior(fit: Fit, tested: Tested, effects: Effects, question: Question) -> Prior:
+def _effect_prior(tested: Tested, effects: Effects, question: Question) -> Prior:
     def of_weights(balances: Balances, row: int) -> Balance:
         return balances.of_effect(effects.weights[row])
 
     if question.prior is not None or effects.n is not None:
         return means_prior(question.prior)
-    return default_prior(fit, tested, question.balance_of or of_weights, signed=not effects.squared)
+    return tested.default_prior(question.balance_of or of_weights, signed=not effects.squared)
 
 
-def _effect_record(effects: Effects, question: Question, fit: Fit, tested: Tested) -> Record:
+def _effect_record(effects: Effects, question: Question, tested: Tested) -> Record:
+    fit = tested.fit
     values = floats(np.broadcast_to(effects.values, len(effects.weights)))
     estimate, error, df = np.full((3, len(values)), np.nan)
     infinite = np.zeros(len(values), dtype=bool)
@@ -279,11 +280,12 @@ def _effect_record(effects: Effects, question: Question, fit: Fit, tested: Teste
         root, tested.df_denom, tested.n, side=question.side, size=squared.size, effect=likelihood
     )
     known_as = squared if effects.squared else None
-    wording = wording_of(fit, tested, question, (known_as or test).notation.symbol)
+    symbol = (known_as or test).notation.symbol
+    wording = tested.wording(symbol, question.claims, question.unknown_sign)
     if effects.n is not None:
         test = test.changed(n=effects.n, size=COHEN_D)
         wording = replace(wording, counted="effective observations of the contrast")
-    prior, reasons = _effect_prior(fit, tested, effects, question), tested.reasons
+    prior, reasons = _effect_prior(tested, effects, question), tested.reasons
     if has_direction(prior) and not prior.is_standardized(test) and not is_profile:
         reasons = np.where(infinite, _INFINITE, reasons)
     # Where the optimiser stopped means nothing. A likelihood that is flat at the null has no sign.
