@@ -22,7 +22,7 @@ from sm_bayesfactor.display.plots.meta import Rows, plot_forest, plot_funnel
 from sm_bayesfactor.results import frames
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.labelled import Values
-from sm_bayesfactor.results.meta_analysis import MetaRecord, model_name
+from sm_bayesfactor.results.meta_analysis import MetaRecord, ModelKind
 from sm_bayesfactor.results.posterior import Distribution, Posterior
 from sm_bayesfactor.results.table import Columns, Part, keeping
 
@@ -88,24 +88,14 @@ class _ModeratorColumns(Columns):
     def of(self, record: Record) -> pd.DataFrame:
         level = self.interval if record.test.has_likelihood else None
         table = frames.frame(record, self.scale, interval=level)
-        is_subgroup = isinstance(record, MetaRecord)
-        studies = (
-            np.count_nonzero(record.analysis.kept) if isinstance(record, MetaRecord) else np.nan
-        )
-        return table.assign(studies=studies, is_subgroup=is_subgroup)
+        if isinstance(record, MetaRecord):
+            return table.assign(studies=np.count_nonzero(record.analysis.kept), is_subgroup=True)
+        return table.assign(studies=np.nan, is_subgroup=False)
 
     def of_parts(self, parts: Sequence[Part], index: pd.Index) -> pd.DataFrame:
         table = super().of_parts(parts, index)
-        last = [
-            "estimate",
-            "std_error",
-            "effect",
-            "median",
-            "lower",
-            "upper",
-            "studies",
-            "is_subgroup",
-        ]
+        of_effect = ["estimate", "std_error", "effect", "median", "lower", "upper"]
+        last = [*of_effect, "studies", "is_subgroup"]
         return table.reindex(columns=[*table.columns.difference(last, sort=False), *last])
 
 
@@ -175,7 +165,7 @@ class MetaBayesFactor(BayesFactor):
         unit = replace(analysis.unit, name=f"{analysis.unit.name} in a new study")
         with np.errstate(all="ignore"):
             density = analysis.fitted.prediction()
-        return Prediction(density, f"a new study, after {len(analysis.names)} others", unit)
+        return Prediction(density, f"a new study, after {len(analysis.given.names)} others", unit)
 
     @property
     def i_squared(self) -> float:
@@ -222,15 +212,11 @@ class MetaBayesFactor(BayesFactor):
         Name: posterior_probability, dtype: float64
         """
         analysis, both = self.record.analysis, (False, True)
-        kinds = [
-            {"is_selected": is_selected, "is_random": is_random, "has_effect": has_effect}
-            for is_selected, is_random, has_effect in product(
-                both[: 1 + analysis.has_selection], both, both
-            )
-        ]
+        selected = both if analysis.has_selection else (False,)
+        kinds = [ModelKind(*features) for features in product(selected, both, both)]
+        index = pd.Index([kind.name for kind in kinds], name="model")
         with np.errstate(all="ignore"):
-            records = [analysis.against_no_effect(**kind) for kind in kinds]
-            index = pd.Index([model_name(**kind) for kind in kinds], name="model")
+            records = [analysis.against_no_effect(kind) for kind in kinds]
             return _table(records, index, _ModelColumns(), "models")
 
     def maximum(self) -> BayesFactor:  # type: ignore[override]
@@ -263,7 +249,7 @@ class MetaBayesFactor(BayesFactor):
             moderators = analysis.moderator_records if analysis.moderators else []
         return Findings(
             effect=self.record,
-            studies=len(analysis.names),
+            studies=len(analysis.given.names),
             spread=self._spread,
             bias=self.bias.record if analysis.has_selection else None,
             moderators=[record for _, record in moderators if not isinstance(record, MetaRecord)],
@@ -324,15 +310,15 @@ class MetaBayesFactor(BayesFactor):
         analysis = self.record.analysis
         topics = {
             row: record.topic.row(record.shape, place)
-            for rows, record in analysis.parts
+            for rows, record in analysis.given.parts
             for place, row in enumerate(rows.tolist())
         }
         rows = Rows(
-            names=analysis.names,
+            names=analysis.given.names,
             studies=analysis.all_studies,
             weights=self._weights(),
             arms=[topics[row].arms for row in range(len(topics))],
-            sizes=analysis.of_each(lambda record: record.observations),
+            sizes=analysis.given.observations,
         )
         return plot_forest(ax, rows, self.record, self._spread)
 

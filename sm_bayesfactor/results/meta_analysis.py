@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.densities import Unit, Updated
+from sm_bayesfactor.core.densities import Likelihood, Unit, Updated
 from sm_bayesfactor.core.evidence import check_suits
 from sm_bayesfactor.core.hypotheses import Claims, Side
 from sm_bayesfactor.core.inference.meta.models import Averaged, Hierarchy, Model
@@ -28,7 +29,8 @@ from sm_bayesfactor.core.inference.meta.slopes import (
     moderator_test,
     slope_mixtures,
 )
-from sm_bayesfactor.core.inference.meta.studies import Studies
+from sm_bayesfactor.core.inference.meta.studies import Batched, OfFisherZ, Scale, Studies
+from sm_bayesfactor.core.likelihoods.proportions import OddsRatio, TwoArms
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, floats
 from sm_bayesfactor.core.numerics.search import bisect
 from sm_bayesfactor.core.priors.informed import Normal
@@ -52,6 +54,85 @@ def check_prior(prior: Any) -> None:
         )
 
 
+def _likelihood(record: Record, prior: Prior | None) -> Likelihood:
+    """In the prior's unit or, with no prior, in that of the study's own posterior."""
+    test = record.test
+    if prior is not None:
+        return test.likelihood(
+            test.is_standardized(prior.is_standardized(test), f"the prior {prior!r}")
+        )
+    likelihood = test.likelihood(standardized=test.unit_must_be_said)
+    if isinstance(likelihood, TwoArms) and not likelihood.is_chosen:
+        return OddsRatio(likelihood.x1, likelihood.n1, likelihood.x2, likelihood.n2)
+    return likelihood
+
+
+class Given(NamedTuple):
+    """The studies' own tests, their names, and their labels if the user gave any."""
+
+    parts: Sequence[Part]
+    names: list[str]
+    labels: pd.Index | None
+    #: Whether they are rows of a table that may share observations.
+    may_overlap: bool = False
+
+    @property
+    def records(self) -> list[Record]:
+        return [part.record for part in self.parts]
+
+    def of_each(self, value: Callable[[Record], Any]) -> Floats:
+        """A number from each study's own record."""
+        values = np.empty(len(self.names))
+        for rows, record in self.parts:
+            values[rows] = np.broadcast_to(value(record), record.shape).ravel()
+        return values
+
+    @property
+    def observations(self) -> Floats:
+        return self.of_each(lambda record: record.observations)
+
+    def studies(self, prior: Prior | None) -> Studies:
+        """Their likelihoods, on the scale where this prior pools them."""
+        likelihoods = [
+            _likelihood(record, prior).flattened(record.shape) for record in self.records
+        ]
+        nulls = np.unique(np.concatenate([np.ravel(likelihood.null) for likelihood in likelihoods]))
+        if len(nulls) > 1:
+            raise ValueError("The studies differ in their null value. Test them all against one.")
+        # A fit's coefficient may be the log of the ratio that other studies publish.
+        units = [likelihood.unit for likelihood in likelihoods]
+        unit = max(units, key=lambda unit: (unit.ratio, unit.is_log, bool(unit.measure)))
+        measured = next((other for other in units if other.measure), unit)
+        for other in units:
+            unit.check_like(other)
+            measured.check_like(other)
+        scale = Scale(unit, float(nulls[0]), likelihoods[units.index(unit)].support)
+        if scale.is_fisher_z:
+            likelihoods = [OfFisherZ(likelihood) for likelihood in likelihoods]
+        rows = [part.rows for part in self.parts]
+        studies = Studies(tuple(map(Batched, rows, likelihoods)), scale)
+        missing = ~np.isfinite(studies.estimates + studies.errors) | (studies.errors <= 0)
+        if missing.any():
+            raise ValueError(
+                f"{self.names[missing.argmax()]!r} has no estimate or no standard error. Correct "
+                "that study, or leave it out."
+            )
+        return studies
+
+
+class ModelKind(NamedTuple):
+    """A row of the table of models."""
+
+    is_selected: bool
+    is_random: bool
+    has_effect: bool
+
+    @property
+    def name(self) -> str:
+        names = [["fixed, no effect", "fixed effect"], ["random, no effect", "random effects"]]
+        return names[self.is_random][self.has_effect] + (", selection" if self.is_selected else "")
+
+
 @dataclass(frozen=True, eq=False)
 class MetaRecord(Record):
     """Under another prior its analysis is run again, since other defaults follow that prior."""
@@ -70,14 +151,9 @@ class MetaRecord(Record):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MetaAnalysis:
-    #: The studies' own tests, and their names.
-    parts: Sequence[Part]
-    names: list[str]
-    #: Whether they are rows of a table that may share observations.
-    may_overlap: bool
-    #: Their likelihoods in the prior's unit, and what reads them in another prior's.
+    given: Given
+    #: The studies' likelihoods, in the prior's unit.
     all_studies: Studies
-    read: Callable[[Prior], Studies]
     #: Which of them are pooled, and in words if that is a subgroup.
     kept: Bools
     where: str = ""
@@ -109,19 +185,12 @@ class MetaAnalysis:
         check_prior(prior)
         says_unit = prior.family != "informed" or "standardized" in prior.parameters()
         if says_unit and prior.needs_n != self.unit.standardized:
-            return replace(self, prior=prior, all_studies=self.read(prior))
+            return replace(self, prior=prior, all_studies=self.given.studies(prior))
         return replace(self, prior=prior)
-
-    def of_each(self, value: Callable[[Record], Any]) -> Floats:
-        """A number from each study's own record."""
-        values = np.empty(len(self.names))
-        for rows, record in self.parts:
-            values[rows] = np.broadcast_to(value(record), record.shape).ravel()
-        return values
 
     @cached_property
     def _n(self) -> Floats:
-        return floats(self.of_each(lambda record: record.test.n)[self.kept].sum())
+        return floats(self.given.of_each(lambda record: record.test.n)[self.kept].sum())
 
     @cached_property
     def _median_size(self) -> float:
@@ -159,7 +228,7 @@ class MetaAnalysis:
 
     def _selection(self) -> Selection:
         side = self.favoured_side
-        p_values = self.of_each(lambda record: record.test.changed(side=side).p_value())
+        p_values = self.given.of_each(lambda record: record.test.changed(side=side).p_value())
         return Selection.of(self.studies, side, p_values[self.used])
 
     @cached_property
@@ -207,7 +276,7 @@ class MetaAnalysis:
             notes.append(
                 f"Of the studies, {flat} had no information on {self.unit.for_display.name}."
             )
-        if self.may_overlap:
+        if self.given.may_overlap:
             notes.append("Rows were pooled as independent; shared data overstate the evidence.")
         method = f"a {_MODEL_NAMES[model]} meta-analysis"
         return Wording(test, *claims, notes=tuple(notes), method=method)
@@ -215,9 +284,9 @@ class MetaAnalysis:
     def _record(
         self, test: Test, wording: Wording, question: Callable[["MetaAnalysis"], MetaRecord]
     ) -> MetaRecord:
-        details = Details(self.of_each(lambda record: record.observations)[self.kept].sum())
+        details = Details(self.given.observations[self.kept].sum())
         topic = Topic(finding="meta" if test.has_likelihood else "statistic", where=self.where)
-        if all(record.topic.observed == "events" for _, record in self.parts):
+        if all(record.topic.observed == "events" for record in self.given.records):
             topic = replace(topic, observed="events")
         record = Record.of(test, self.prior, wording, None, details, topic=topic)
         return MetaRecord(**vars(record), analysis=self, question=question)
@@ -262,26 +331,17 @@ class MetaAnalysis:
         test = Bias(floats(selection.counts[:2].sum()), self._n, having, lacking)
         return self._record(test, wording, MetaAnalysis.selection_against_none)
 
-    def against_no_effect(
-        self, *, is_random: bool, is_selected: bool, has_effect: bool
-    ) -> MetaRecord:
+    def against_no_effect(self, kind: ModelKind) -> MetaRecord:
         """One model, averaged over the moderators, against a fixed effect that is null."""
         models = self.fitted.hierarchy.models()
         having, lacking = (
-            self.fitted.test([m for m in models if (m.is_random, m.is_selected) == kind])
-            for kind in ((is_random, is_selected), (False, False))
+            self.fitted.test([m for m in models if (m.is_random, m.is_selected) == features])
+            for features in ((kind.is_random, kind.is_selected), (False, False))
         )
-        name = model_name(is_random=is_random, is_selected=is_selected, has_effect=has_effect)
-        claims = "the model is 'fixed, no effect'", f"the model is {name!r}"
+        claims = "the model is 'fixed, no effect'", f"the model is {kind.name!r}"
         wording = self._wording("meta-analytic model", claims, "averaged")
-        question = partial(
-            MetaAnalysis.against_no_effect,
-            is_random=is_random,
-            is_selected=is_selected,
-            has_effect=has_effect,
-        )
-        test = OneModel(floats(np.nan), self._n, having, lacking, has_effect)
-        return self._record(test, wording, question)
+        test = OneModel(floats(np.nan), self._n, having, lacking, kind.has_effect)
+        return self._record(test, wording, partial(MetaAnalysis.against_no_effect, kind=kind))
 
     @cached_property
     def moderator_records(self) -> list[tuple[str, Record]]:
@@ -312,7 +372,7 @@ class MetaAnalysis:
         if scale != self.unit.for_display.name:
             note = f"A moderator's estimate is on {scale}, unlike the effect in a subgroup."
             wording = replace(wording, notes=(*wording.notes, note))
-        details = Details(self.of_each(lambda record: record.observations).sum())
+        details = Details(self.given.observations.sum())
         topic = Topic(finding="term", predictor=name)
         if test.effect is not None:
             estimate, error = test.effect.peak()
@@ -320,8 +380,3 @@ class MetaAnalysis:
             reference, level = levels or ("", "")
             topic = Topic(finding="coefficient", predictor=name, level=level, reference=reference)
         return Record.of(test, Normal(0.0, sd).as_default(), wording, None, details, topic=topic)
-
-
-def model_name(*, is_random: bool, is_selected: bool, has_effect: bool) -> str:
-    names = [["fixed, no effect", "fixed effect"], ["random, no effect", "random effects"]]
-    return names[is_random][has_effect] + (", selection" if is_selected else "")
