@@ -5,7 +5,7 @@ The models follow Gronau and others (2017) and, with selection, Maier, Bartoš a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple, Self
@@ -68,6 +68,10 @@ class TauRule(NamedTuple):
         possible = np.isfinite(log_weights) & (log_weights > -1e5)
         return cls(taus[possible], log_weights[possible])
 
+    def log_terms(self, log_likelihood: Curve) -> Floats:
+        """Each node's weight times the likelihood there, in logs, shaped (nodes, means)."""
+        return log_likelihood(self.taus) + self.log_weights[:, None]
+
 
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
@@ -81,6 +85,8 @@ class Hierarchy:
     selection: Selection | None
     #: How far from the null the prior on the mean effect has much of its mass.
     prior_extent: float
+    #: The likelihoods of the mean effect that have been needed so far.
+    _curves: dict[Model, Curve] = field(default_factory=dict)
 
     @cached_property
     def _reach(self) -> float:
@@ -127,23 +133,14 @@ class Hierarchy:
         values = self.integrated(model, means).log_likelihood
         if not model.is_random:
             return floats(values[0])
-        taus, log_weights = self.tau_rule
-        return floats(scipy.special.logsumexp(self.over_tau(values)(taus).T + log_weights, axis=1))
-
-    def _product(self, means: Floats) -> Floats:
-        return floats(
-            np.sum(self.studies.log_ratios(means[..., None]) - self.studies.heights, axis=-1)
-        )
-
-    @cached_property
-    def _curves(self) -> dict[Model, Curve]:
-        """Those that have been needed so far."""
-        return {}
+        terms = self.tau_rule.log_terms(self.over_tau(values))
+        return floats(scipy.special.logsumexp(terms, axis=0))
 
     def log_likelihood(self, model: Model, means: Floats) -> Floats:
         """Less that of the model in which each study has the true effect that suits it best."""
         if not (model.is_random or model.is_selected or any(model.moderators)):
-            return self._product(means)
+            of_each = self.studies.log_ratios(means[..., None]) - self.studies.heights
+            return floats(of_each.sum(axis=-1))
         if model not in self._curves:
             peak = self.studies.weighted_mean(self.studies.rough_tau() if model.is_random else 0.0)
             exact = partial(self._log_likelihood, model)

@@ -13,7 +13,7 @@ from sm_bayesfactor.core.densities import EVERYWHERE, Density, WithTails
 from sm_bayesfactor.core.evidence import update
 from sm_bayesfactor.core.hypotheses import Region, Side
 from sm_bayesfactor.core.inference.meta.curves import Curve
-from sm_bayesfactor.core.inference.meta.models import Hierarchy, Model
+from sm_bayesfactor.core.inference.meta.models import Averaged, Hierarchy, Model
 from sm_bayesfactor.core.inference.meta.questions import Pooled
 from sm_bayesfactor.core.inference.meta.studies import Scale
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
@@ -40,6 +40,8 @@ class Joint(NamedTuple):
     #: As a function of tau, with a column for each mean. Times tau's prior, it is the posterior.
     log_likelihood: Curve
     log_scale: Floats
+    #: The log posterior at the nodes of tau's rule, shaped (nodes, means).
+    log_weights: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,11 @@ class Fitted:
     n: Floats
 
     def test(self, models: Sequence[Model]) -> Pooled:
-        return Pooled.of(self.hierarchy, models, self.n, self.side)
+        """Of the mean effect, averaged over these models."""
+        likelihood = Averaged.of(self.hierarchy, models)
+        position, _, height = likelihood.maximum
+        z = np.sign(position - self.hierarchy.studies.null) * np.sqrt(2 * max(height, 0))
+        return Pooled(floats(z), self.n, likelihood, self.side)
 
     def mean_rule(self, model: Model, *, has_effect: bool) -> MeanRule:
         studies = self.hierarchy.studies
@@ -69,33 +75,29 @@ class Fitted:
     def _joints(self) -> list[Joint]:
         """Of each model with random effects and a mean effect."""
         hierarchy, joints = self.hierarchy, []
-        taus, log_tau_weights = hierarchy.tau_rule
         for model in hierarchy.models():
             if model.is_random:
                 means, log_weights = self.mean_rule(model, has_effect=True)
                 curve = hierarchy.over_tau(hierarchy.integrated(model, means).log_likelihood)
-                totals = scipy.special.logsumexp(curve(taus).T + log_tau_weights, axis=1)
-                joints.append(Joint(means, curve, log_weights - totals))
+                terms = hierarchy.tau_rule.log_terms(curve)
+                log_scale = log_weights - scipy.special.logsumexp(terms, axis=0)
+                joints.append(Joint(means, curve, log_scale, terms + log_scale))
         return joints
-
-    def _log_weights(self, joint: Joint) -> Floats:
-        """Shaped (the nodes of tau's rule, means)."""
-        taus, log_tau_weights = self.hierarchy.tau_rule
-        return joint.log_likelihood(taus) + joint.log_scale + log_tau_weights[:, None]
 
     def log_tau(self) -> Density:
         """The posterior of the log of tau."""
-        total = np.logaddexp.reduce(
-            [scipy.special.logsumexp(self._log_weights(joint), axis=1) for joint in self._joints]
-        )
-        peak = _moments(np.log(self.hierarchy.tau_rule.taus), 0.0, total)
-        return _OfLogTau(self.hierarchy, tuple(self._joints), peak)
+        log_weights = np.hstack([joint.log_weights for joint in self._joints])
+        shares = scipy.special.softmax(log_weights).sum(axis=1)
+        log_taus = np.log(self.hierarchy.tau_rule.taus)
+        mean = shares @ log_taus
+        sd = np.sqrt(shares @ (log_taus - mean) ** 2)
+        return _OfLogTau(self.hierarchy, tuple(self._joints), (mean, sd))
 
     def prediction(self) -> Density:
         """The distribution of the true effect in a new study whose moderators are average."""
         taus, columns = self.hierarchy.tau_rule.taus, []
         for joint in self._joints:
-            log_weights = self._log_weights(joint)
+            log_weights = joint.log_weights
             tau_row, mean_row = np.nonzero(log_weights > log_weights.max() - NEGLIGIBLE)
             # A node stands for the means around it, so a narrower normal would leave ripples.
             sds = np.maximum(taus[tau_row], np.gradient(joint.means)[mean_row] / 2)
@@ -104,13 +106,6 @@ class Fitted:
         kept = log_weights > log_weights.max() - NEGLIGIBLE
         shares = scipy.special.softmax(log_weights[kept])
         return _Predictive(means[kept], sds[kept], shares, self.hierarchy.studies.scale)
-
-
-def _moments(values: Floats, variances: Floats | float, log_weights: Floats) -> Peak:
-    """The mean and SD of a mixture."""
-    shares = scipy.special.softmax(log_weights)
-    mean = shares @ values
-    return mean, np.sqrt(shares @ ((values - mean) ** 2 + variances))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,13 +148,11 @@ class _Predictive(WithTails):
     def _scores(self, effect: Floats) -> Floats:
         return (self.scale.link(effect)[..., None] - self.means) / self.sds
 
-    def _ends(self, effect: Floats, tail: Floats) -> Floats:
-        """The log of a lower tail, with the mass beyond the effect's limits counted at them."""
-        lower, upper = self.support
-        return np.log(np.where(effect <= lower, 0, np.where(effect >= upper, 1, tail)))
-
     def log_below(self, effect: Floats) -> Floats:
-        return self._ends(effect, scipy.special.ndtr(self._scores(effect)) @ self.shares)
+        """The mass beyond the effect's limits is counted at them."""
+        lower, upper = self.support
+        tail = scipy.special.ndtr(self._scores(effect)) @ self.shares
+        return np.log(np.where(effect <= lower, 0, np.where(effect >= upper, 1, tail)))
 
     def log_above(self, effect: Floats) -> Floats:
         return floats(np.log(-np.expm1(np.minimum(self.log_below(effect), 0))))

@@ -1,8 +1,7 @@
 """The tests of a meta-analysis: of the mean effect, and of one set of models against another."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from sm_bayesfactor.core.base import Notation, Prior, Test
 from sm_bayesfactor.core.densities import Likelihood
 from sm_bayesfactor.core.evidence import evaluate, log_mean_likelihood
 from sm_bayesfactor.core.hypotheses import Side
-from sm_bayesfactor.core.inference.meta.models import Averaged, Hierarchy, Model
+from sm_bayesfactor.core.inference.meta.models import Averaged
 from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.likelihoods.statistics import ShownAsChi2
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
@@ -32,14 +31,6 @@ class Pooled(Test):
     suitable: ClassVar[str] = "Normal(mean, sd) and its kin or, for Cohen's d, JZS()"
     per_row = ("value", "n")
     is_signed = True
-
-    @classmethod
-    def of(cls, hierarchy: Hierarchy, models: Sequence[Model], n: Floats, side: Side) -> Self:
-        """Of the mean effect, averaged over these models."""
-        likelihood = Averaged.of(hierarchy, models)
-        position, _, height = likelihood.maximum
-        z = np.sign(position - hierarchy.studies.null) * np.sqrt(2 * max(height, 0))
-        return cls(floats(z), n, likelihood, side)
 
     @property
     def families(self) -> tuple[str, ...]:
@@ -93,6 +84,9 @@ class Inclusion(Test):
     def has_formula(self) -> bool:
         return False
 
+    def p_value(self) -> Floats:
+        return floats(np.nan)
+
     def check_variable(self) -> None:
         raise TypeError(
             "This test has no prior with a scale to vary. Call bf_meta with another prior=, or "
@@ -129,9 +123,6 @@ class OneModel(Inclusion):
 
     notation = Notation("model", "{sizes}")
 
-    def p_value(self) -> Floats:
-        return floats(np.nan)
-
     def log_bf10_under(self, prior: Prior) -> Floats:
         log_marginal = self.having.log_marginals(prior)[int(self.has_effect)]
         return floats(log_marginal - self.lacking.log_marginals(prior)[0] + np.zeros(self.shape))
@@ -141,6 +132,3 @@ class Bias(Inclusion):
     """Selection against none. Its statistic counts the studies with a one-sided p up to 0.05."""
 
     notation = Notation("significant", "{count} significant at a one-sided 5% level, {sizes}")
-
-    def p_value(self) -> Floats:
-        return floats(np.nan)

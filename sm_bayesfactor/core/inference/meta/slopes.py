@@ -70,9 +70,9 @@ def _posterior(fitted: Fitted, model: Model, *, has_effect: bool) -> _Posterior:
     log_weights = log_weights + np.logaddexp.reduce(all_weights) - np.logaddexp.reduce(log_weights)
     log_likelihood, slopes, covariances = hierarchy.integrated(model, means[::_THINNING])
     if model.is_random:
-        taus, log_tau_weights = hierarchy.tau_rule
-        joint = hierarchy.over_tau(log_likelihood)(taus) + log_tau_weights[:, None]
-        log_weights = log_weights + scipy.special.log_softmax(joint, axis=0)
+        taus = hierarchy.tau_rule.taus
+        terms = hierarchy.tau_rule.log_terms(hierarchy.over_tau(log_likelihood))
+        log_weights = log_weights + scipy.special.log_softmax(terms, axis=0)
         slopes = hierarchy.over_tau(slopes)(taus, falling=False)
         covariances = hierarchy.over_tau(covariances)(taus, falling=False)
     p = slopes.shape[-1]
