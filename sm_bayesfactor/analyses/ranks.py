@@ -21,7 +21,7 @@ from sm_bayesfactor.core.numerics.arrays import blanks, floats
 from sm_bayesfactor.core.record import Details, Record
 from sm_bayesfactor.core.summaries.balance import balance
 from sm_bayesfactor.readers.columns import as_list, exact_names
-from sm_bayesfactor.readers.crosstabs.long import refuse_events_of_n
+from sm_bayesfactor.readers.crosstabs.long import refuse_misread_counts
 from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.ranked import RankedColumn
 from sm_bayesfactor.readers.variables import ordinals
@@ -154,7 +154,7 @@ def ranktest(
         columns = value if paired_with is None else [value, paired_with]
         long, grouping = regrouped(data, columns, grouping, ordinals)
         data, value = long.data, long.value
-    names = exact_names(data, [value, *grouping.keys(data), grouping.counts])
+    exact_names(data, [value, *grouping.keys(data), grouping.counts])
     directional = is_directional(side, prior) or bool(mu)
     layout = replace(grouping, several="joint", directional=directional).read(data)
     column = RankedColumn.read(data, value, layout, was_wide=was_wide)
@@ -163,10 +163,8 @@ def ranktest(
             f"{column.name!r} holds ordered labels, so mu has no place among them. Test their "
             "numbers, as in column.cat.codes, with mu= as the middle one."
         )
-    if grouping.subject is None and grouping.counts is None:
-        column.refuse_tally(data, names)
-    elif grouping.subject is None:
-        refuse_events_of_n(data, value, grouping.keys(data), grouping.counts)
+    if grouping.subject is None:
+        refuse_misread_counts(data, [value], grouping.keys(data), grouping.counts, are_ratings=True)
     paired = bool(layout.paired.any())
     has_two_arms = np.count_nonzero(layout.by_cell(layout.sizes), axis=1) > 1
     if paired and not layout.paired[has_two_arms].all():

@@ -40,6 +40,9 @@ class Request(Protocol[Result_co]):
     def names(self, header: pd.DataFrame) -> list[Hashable]:
         """The columns that it reads. `header` has the data's columns, and no rows."""
 
+    def check(self, data: pd.DataFrame) -> None:
+        """Refuse a small table of counts that would be misread. It needs all the rows."""
+
     def tally(self, data: pd.DataFrame) -> list[Tally]:
         """Tallies of some rows, which `merged` adds to those of others."""
 

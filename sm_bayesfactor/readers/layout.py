@@ -1,5 +1,6 @@
 """The one place where rows are split into arms, segments and subjects, and are paired."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,12 +28,23 @@ JOINT_HAS_NO_DIRECTION = (
     "side. Name the control arm with control=, or two groups with levels=."
 )
 NO_OUTCOMES = "There are no outcomes: the data are empty, or their labels are missing."
+_TOTAL = re.compile(r"\b(total|all|overall|sum)\b", re.IGNORECASE)
 _MOST_CELLS = 5e7  # subjects times arms, or times tests
 
 
 def _identifiers(column: pd.Series) -> Ints:
     """Only text has spellings to merge."""
     return (factorize(column) if column.dtype.kind in "iuf" else encode(column))[0]
+
+
+def _refuse_arm_of_totals(layout: "Layout") -> None:
+    sizes = total_of_owned(layout.arm, layout.sizes, len(layout.arms.labels))
+    label = layout.arms.labels[int(sizes.argmax())]
+    if 2 * sizes.max() == sizes.sum() and _TOTAL.search(str(label)):
+        raise ValueError(
+            f"The group {label!r} is as large as the others together. Drop its rows if they are "
+            "totals, or name the groups with levels=."
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +91,8 @@ class Grouping:
         subject = None if self.subject is None else _identifiers(get_column(data, self.subject))
         doubt = arms.doubt_of_order() if self.levels is None and self.control is None else ""
         layout = Layout(arms, arm, segments, subject, sizes, self._sets(arms), doubt)
+        if self.levels is None and len(arms.labels) > 2:
+            _refuse_arm_of_totals(layout)
         if self.directional and layout.is_joint:
             raise ValueError(JOINT_HAS_NO_DIRECTION)
         if self.directional and doubt:

@@ -11,12 +11,10 @@ import pandas as pd
 from sm_bayesfactor.core.inference.ranks import Compared, Sample
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.core.summaries.samples import weighted_quantiles
-from sm_bayesfactor.core.summaries.tables import Tables
 from sm_bayesfactor.core.topic import Topic
 from sm_bayesfactor.readers.columns import get_column
-from sm_bayesfactor.readers.crosstabs.long import refuse_uncounted
 from sm_bayesfactor.readers.layout import Layout
-from sm_bayesfactor.readers.variables import MOST_CODES, coarseness, ordinals
+from sm_bayesfactor.readers.variables import coarseness, ordinals
 
 _MOST_TESTS = 20_000
 
@@ -49,14 +47,6 @@ class RankedColumn:
             coarseness=coarseness(column),
             was_wide=was_wide,
         )
-
-    def refuse_tally(self, data: pd.DataFrame, keys: list[Hashable]) -> None:
-        """A row for each group and rating, beside a column of counts, is not a row per person."""
-        used = (self.layout.cell >= 0) & ~np.isnan(self.values)
-        if 2 <= len(pd.unique(self.values[used])) <= MOST_CODES:
-            table = Tables.of_values(self.layout.cell[used], self.values[used])
-            if table.columns.sums.min() > 1:
-                refuse_uncounted(data, keys, table)
 
     def _by_subject(self) -> Iterator[Compared]:
         """A subject's rows in an arm are averaged. Paired arms keep the subjects who are in all."""

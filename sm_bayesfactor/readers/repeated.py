@@ -112,7 +112,9 @@ class Factorial:
         if not between and not within:
             raise ValueError("Name at least one factor, in between= or in within=.")
         levels = self._levels(data, [*between, *within])
-        factors = [_factor(data, name, levels.get(name)) for name in (*between, *within)]
+        factors = [
+            _factor(data, name, levels.get(name), self.counts) for name in (*between, *within)
+        ]
         return Study(
             data=data,
             value=value,
@@ -148,8 +150,8 @@ def _by_number(factor: Factor) -> Factor:
     return Factor(factor.name, [factor.labels[place] for place in order], codes)
 
 
-def _factor(data: pd.DataFrame, name: Hashable, levels: Any) -> Factor:
-    layout = Grouping(group=[name], levels=levels, several="joint").read(data)
+def _factor(data: pd.DataFrame, name: Hashable, levels: Any, counts: Hashable) -> Factor:
+    layout = Grouping(group=[name], levels=levels, counts=counts, several="joint").read(data)
     factor = Factor(name, layout.arms.labels, layout.arm)
     has_order = levels is not None or getattr(get_column(data, name).dtype, "ordered", False)
     return factor if has_order else _by_number(factor)

@@ -95,3 +95,27 @@ def test_stray_spellings(odd):
 def test_labels_that_only_look_stray(levels):
     data = pd.DataFrame({"a": levels * 20, "b": list("xxyxy") * 12})
     assert data.bf.chi2("a", "b").log_bf10 == close(expected(pd.crosstab(data.a, data.b)))
+
+
+@pytest.mark.parametrize("call", ["compare", "ranktest"])
+def test_forgotten_counts_beside_an_outcome_that_a_blank_line_made_floats(call):
+    long = pd.DataFrame({"arm": list("AABB"), "won": [1.0, 0, 1, 0], "n": [12, 30, 40, 11]})
+    with pytest.raises(ValueError, match="counts='n'"):
+        getattr(long.bf, call)("won", "arm")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda bf: bf.compare("won", "arm", counts="n"),
+        lambda bf: bf.ranktest("won", "arm", counts="n"),
+        lambda bf: bf.anova("won", "arm", counts="n"),
+        lambda bf: bf.contrast("won", "arm", {"A": 1, "B": -1}, counts="n"),
+        lambda bf: bf.logrank("days", "won", "arm", counts="n"),
+    ],
+)
+def test_an_arm_of_totals_is_refused_by_every_call(call):
+    arms = ["A", "A", "B", "B", "Total", "Total"]
+    long = pd.DataFrame({"arm": arms, "won": [1, 0] * 3, "n": [12, 30, 40, 11, 52, 41], "days": 9})
+    with pytest.raises(ValueError, match="as large as the others together"):
+        call(long.bf)

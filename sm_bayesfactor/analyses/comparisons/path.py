@@ -1,6 +1,5 @@
 """The one path from rows to the tests of a metric. `ttest`, `compare` and the rest are presets."""
 
-import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
@@ -13,21 +12,16 @@ from sm_bayesfactor.analyses.comparisons.choices import Choices
 from sm_bayesfactor.analyses.comparisons.metrics import Entries, Metric, Totals, Units
 from sm_bayesfactor.analyses.comparisons.outcomes import Outcome
 from sm_bayesfactor.analyses.comparisons.samples import Looks, Samples
-from sm_bayesfactor.analyses.tallies import Tally, distinct
+from sm_bayesfactor.analyses.tallies import Tally
 from sm_bayesfactor.core.inference.survey import SampleDesign
 from sm_bayesfactor.core.numerics.arrays import floats
-from sm_bayesfactor.core.summaries.tables import Tables, total_of_owned
 from sm_bayesfactor.readers.columns import exact_names, get_column
-from sm_bayesfactor.readers.crosstabs.headings import names_counts
-from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_events_of_n, refuse_uncounted
-from sm_bayesfactor.readers.labels import factorize
+from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_misread_counts
 from sm_bayesfactor.readers.layout import NO_OUTCOMES, Grouping, Layout
-from sm_bayesfactor.readers.variables import MOST_CODES, periods
+from sm_bayesfactor.readers.variables import periods
 
 #: The column that stands for the time where each row is a look.
 EACH_ROW = "<row>"
-_MOST_LONG_ROWS, _MOST_OUTCOMES = 5000, 3
-_TOTAL = re.compile(r"\b(total|all|overall|sum)\b", re.IGNORECASE)
 Result = TypeVar("Result")
 
 
@@ -95,8 +89,6 @@ class Path:
 
     def arrange(self, tally: Tally) -> "Arrangement":
         layout, looks = self.grouping.read(tally.labels, tally.sizes), None
-        if self.grouping.levels is None:
-            _refuse_arm_of_totals(layout)
         if self.time is not None:
             looks = Looks(*periods(tally.labels, self.time), timed=self.time != EACH_ROW)
         if looks is not None and not len(looks.labels):
@@ -149,47 +141,16 @@ class Comparison(Generic[Result]):
             return self.conclude(self.path, self.metrics, tallies)
 
     def run(self, data: pd.DataFrame) -> Result:
-        self._refuse_misread_counts(data)
+        self.check(data)
         return self.finish(data, self.tally(data))
 
-    def _refuse_misread_counts(self, data: pd.DataFrame) -> None:
-        """Counts that were not named, or that are not of each row's outcome."""
+    def check(self, data: pd.DataFrame) -> None:
         path, counts = self.path, self.path.grouping.counts
         if path.grouping.subject is not None or path.design is not None or path.time == EACH_ROW:
             return
         keys = path.keys(data)
         if counts is not None:
-            for metric in self.metrics:
-                if metric.is_column and len(metric.columns) == 1:
-                    refuse_events_of_n(data, metric.source, keys, counts)
-        elif path.infers:
-            _refuse_long_data(data, keys, self.metrics)
-
-
-def _refuse_arm_of_totals(layout: Layout) -> None:
-    sizes = total_of_owned(layout.arm, layout.sizes, len(layout.arms.labels))
-    label = layout.arms.labels[int(sizes.argmax())]
-    if len(sizes) > 2 and 2 * sizes.max() == sizes.sum() and _TOTAL.search(str(label)):
-        raise ValueError(
-            f"The group {label!r} is as large as the others together. Drop its rows if they are "
-            "totals, or name the groups with levels=."
-        )
-
-
-def _refuse_long_data(data: pd.DataFrame, keys: list[Hashable], metrics: Sequence[Metric]) -> None:
-    """A row for each arm and outcome, beside a column of counts, is not a row for each unit."""
-    if len(data) > _MOST_LONG_ROWS or not keys or not all(metric.is_column for metric in metrics):
-        return
-    cell = distinct(data, keys)[0]
-    for metric in metrics:
-        column = get_column(data, metric.source)
-        try:
-            codes, values = factorize(column)
-        except TypeError:
-            continue
-        # Beside many levels, as of subjects or blocks, only a column's name can say that it counts.
-        most = MOST_CODES if any(map(names_counts, data.columns)) else _MOST_OUTCOMES
-        if column.dtype.kind != "f" and 2 <= len(values) <= most and not names_counts(column.name):
-            table = Tables.tally(1, np.zeros_like(cell), cell, codes + 1, None)
-            if table.columns.sums.min() > 1:
-                refuse_uncounted(data, [*keys, column.name], table)
+            plain = [one.source for one in self.metrics if len(one.columns) == 1]
+            refuse_misread_counts(data, plain, keys, counts)
+        elif path.infers and keys and all(one.is_column for one in self.metrics):
+            refuse_misread_counts(data, [one.source for one in self.metrics], keys, None)

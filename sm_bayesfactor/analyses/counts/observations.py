@@ -26,7 +26,11 @@ from sm_bayesfactor.core.summaries.tables import Tables, members, pair_up
 from sm_bayesfactor.core.topic import Arm, Topic
 from sm_bayesfactor.readers.arms import Arms
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
-from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_events_of_n, refuse_uncounted
+from sm_bayesfactor.readers.crosstabs.long import (
+    read_counts,
+    refuse_misread_counts,
+    refuse_uncounted,
+)
 from sm_bayesfactor.readers.crosstabs.margins import refuse_total_level
 from sm_bayesfactor.readers.crosstabs.paired import are_no_and_yes
 from sm_bayesfactor.readers.labels import categories, encode, groups
@@ -105,13 +109,16 @@ class Association:
         (tally,) = tallies
         return BayesFactor(self._record(tally.labels, tally.sizes, header))
 
+    def check(self, data: pd.DataFrame) -> None:
+        row, col, *others = self._keys(data)
+        refuse_misread_counts(data, [col], [row, *others], self.counts)
+
     def run(self, data: pd.DataFrame) -> BayesFactor:
         if self.survey is not None:
             design = self.survey.read(data)
             return BayesFactor(self._record(data, floats(design.weights > 0), data, design))
-        row, col, *others = keys = self._keys(data)
-        counts = read_counts(data, self.counts, keys)
-        refuse_events_of_n(data, col, [row, *others], self.counts)
+        counts = read_counts(data, self.counts, self._keys(data))
+        self.check(data)
         return BayesFactor(
             self._record(data, np.ones(len(data)) if counts is None else counts, data)
         )

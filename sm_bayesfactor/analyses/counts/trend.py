@@ -21,7 +21,11 @@ from sm_bayesfactor.core.record import Details
 from sm_bayesfactor.core.summaries.tables import Tables, capped_at_g2, total
 from sm_bayesfactor.core.topic import Topic
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
-from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_events_of_n, refuse_uncounted
+from sm_bayesfactor.readers.crosstabs.long import (
+    read_counts,
+    refuse_misread_counts,
+    refuse_uncounted,
+)
 from sm_bayesfactor.readers.labels import categories
 from sm_bayesfactor.readers.layout import NOT_CHOSEN, Grouping
 from sm_bayesfactor.readers.segments import Segments
@@ -132,7 +136,7 @@ def trend(
     if unknown_sign and is_directional(side, prior):
         raise ValueError(unknown_sign)
     sizes = read_counts(data, counts, [dose, outcome, *by])
-    refuse_events_of_n(data, outcome, [dose, *by], counts)
+    refuse_misread_counts(data, [outcome], [dose, *by], counts)
     sizes = np.ones(len(data)) if sizes is None else sizes
     segments = Segments.read(data, by)
     used = (doses.codes >= 0) & (outcomes.codes >= 0) & (segments.of_row >= 0)

@@ -11,11 +11,14 @@ from sm_bayesfactor.core.summaries.tables import Tables
 from sm_bayesfactor.readers.columns import get_column
 from sm_bayesfactor.readers.crosstabs.cells import whole_counts
 from sm_bayesfactor.readers.crosstabs.headings import may_name_counts, names_counts, names_shares
-from sm_bayesfactor.readers.labels import groups
+from sm_bayesfactor.readers.labels import factorize, groups
 from sm_bayesfactor.readers.numbers import to_floats
+from sm_bayesfactor.readers.variables import MOST_CODES
 
 #: Long data have a row for at least this share of their cells, and no more rows than this.
-_FULL, _MOST_LONG = 0.7, 100_000
+_FULL, MOST_LONG = 0.7, 100_000
+#: Beside more outcomes than this, as of subjects or blocks, only its name marks a column of counts.
+_FEW_OUTCOMES = 3
 
 
 def read_counts(data: pd.DataFrame, counts: Hashable, labels: Sequence[Hashable]) -> Floats | None:
@@ -61,7 +64,7 @@ def refuse_uncounted(data: pd.DataFrame, keys: Sequence[Hashable], tables: Table
         for name in [*named, *reversed(spare)]:
             if may_name_counts(name) or names_shares(name) or _are_whole(spare[name]):
                 raise _forgotten(name)
-    if named and 0 < len(data) <= _MOST_LONG:  # further variables may split the cells
+    if named and 0 < len(data) <= MOST_LONG:  # further variables may split the cells
         others = data.drop(columns=named)
         full = len(data) > _FULL * np.prod(floats(others.nunique()))
         if full and not others.duplicated().any():
@@ -98,7 +101,7 @@ def doubt_of_counts(
     return ""
 
 
-def refuse_events_of_n(
+def _refuse_events_of_n(
     data: pd.DataFrame, outcome: Hashable, keys: Sequence[Hashable], counts: Hashable
 ) -> None:
     """A row for each dose, with its events or their share beside its n, is no tally of outcomes.
@@ -107,7 +110,7 @@ def refuse_events_of_n(
     each combination of the `keys`, it has one row, or few, or repeats rows that all have one count.
     """
     column = get_column(data, outcome)
-    if counts is None or column.dtype.kind not in "iuf" or len(data) > _MOST_LONG:
+    if column.dtype.kind not in "iuf":
         return
     values = to_floats(column, "")
     sizes = to_floats(get_column(data, counts), f"Column {counts!r}")
@@ -129,3 +132,40 @@ def refuse_events_of_n(
             "events, with the outcome 1, and a row for the others, with 0. If the values of "
             f"{outcome!r} are the outcomes themselves, make it an ordered categorical."
         )
+
+
+def refuse_misread_counts(
+    data: pd.DataFrame,
+    outcomes: Sequence[Hashable],
+    keys: Sequence[Hashable],
+    counts: Hashable,
+    *,
+    are_ratings: bool = False,
+) -> None:
+    """Long data whose counts were not named, or `counts` that are not of each row's outcome.
+
+    The `keys` label the groups. Outcomes that `are_ratings` may have up to ten values.
+    """
+    if len(data) > MOST_LONG:
+        return
+    if counts is not None:
+        for outcome in outcomes:
+            _refuse_events_of_n(data, outcome, keys, counts)
+        return
+    cell = groups(data, keys)[0]
+    has_counts = any(map(names_counts, data.columns))
+    most = MOST_CODES if has_counts or are_ratings else _FEW_OUTCOMES
+    # Besides a row for each value in each group, there may be one for those that are missing.
+    if not has_counts and np.count_nonzero(cell >= 0) > (cell.max(initial=0) + 1) * (most + 1):
+        return
+    for outcome in outcomes:
+        column = get_column(data, outcome)
+        try:
+            codes, values = factorize(column)
+        except TypeError:  # it holds lists, which its own test will say
+            continue
+        used = (cell >= 0) & (codes >= 0)
+        if 2 <= len(values) <= most and used.any() and not names_counts(column.name):
+            table = Tables.of_values(cell[used], codes[used])
+            if table.columns.sums.min() > 1:
+                refuse_uncounted(data, [*keys, column.name], table)
