@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,6 +13,8 @@ from sm_bayesfactor.accessor.counts import Chi2Method
 from sm_bayesfactor.analyses.tallies import Request, Tally, merged
 from sm_bayesfactor.display.extras import require
 from sm_bayesfactor.readers.columns import plain_name
+from sm_bayesfactor.readers.crosstabs.headings import names_counts
+from sm_bayesfactor.readers.crosstabs.long import MOST_LONG
 from sm_bayesfactor.results.table import ResultTable
 from sm_bayesfactor.tables.add import Addition
 
@@ -32,11 +34,26 @@ def _stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return stack
 
 
-def _merge(partitions: list[list[Tally]]) -> list[Tally]:
-    return [
+class _Tallied(NamedTuple):
+    """Some partitions."""
+
+    tallies: list[Tally]
+    #: Their rows, while those are few enough to be a table of counts, which must be checked.
+    rows: pd.DataFrame | None
+
+
+def _tally(request: Request[Any], partition: pd.DataFrame) -> _Tallied:
+    return _Tallied(request.tally(partition), partition if len(partition) <= MOST_LONG else None)
+
+
+def _merge(parts: list[_Tallied]) -> _Tallied:
+    tallies = [
         merged(_stacked([tally.labels for tally in alike]), alike)
-        for alike in zip(*partitions, strict=True)
+        for alike in zip(*(part.tallies for part in parts), strict=True)
     ]
+    rows = [part.rows for part in parts if part.rows is not None]
+    are_few = len(rows) == len(parts) and sum(map(len, rows)) <= MOST_LONG
+    return _Tallied(tallies, _stacked(rows) if are_few else None)
 
 
 def _added(addition: Addition, partition: pd.DataFrame) -> pd.DataFrame:
@@ -71,12 +88,19 @@ class DaskDataFrameAccessor(Chi2Method, ComparisonMethods, AddMethod):
         header, data = self._header, self._partitioned
         request.tally(header)  # a wrong name fails here, before any work
         wanted = set(map(plain_name, request.names(header)))
-        data = data[[name for name in data.columns if plain_name(name) in wanted]]
-        parts = [_dask.delayed(request.tally)(partition) for partition in data.to_delayed()]
+        unread = [name for name in header.columns if plain_name(name) not in wanted]
+        if any(map(names_counts, unread)):  # only the other columns can show what that one is
+            unread = []
+        data = data[[name for name in header.columns if name not in unread]]
+        parts = [_dask.delayed(partial(_tally, request))(part) for part in data.to_delayed()]
         while len(parts) > 1:
             starts = range(0, len(parts), _FAN_IN)
             parts = [_dask.delayed(_merge)(parts[i : i + _FAN_IN]) for i in starts]
-        return request.finish(header, list(parts[0].compute()))
+        blank = header[unread].select_dtypes("number").columns
+        tallies, rows = parts[0].compute()
+        if rows is not None:  # a column of numbers that was not read stands there, blank
+            request.check(rows.reindex(columns=[*rows.columns, *blank]))
+        return request.finish(header, tallies)
 
     def _add(self, addition: Addition) -> Any:
         if addition.result is not None:

@@ -77,3 +77,25 @@ def test_mistakes_are_refused_before_any_work(frames):
         lazy.rename(columns={"x1": "F", "n": "df"}).bf.add()
     with pytest.raises(ValueError, match="On Dask"):
         lazy.bf.add(z="x1", n=np.ones(330))
+
+
+LONG = pd.DataFrame({"arm": list("AABB"), "won": [1, 0, 1, 0], "n": [12, 30, 40, 11]})
+BY_SEX = pd.concat([LONG.assign(sex="F"), LONG.assign(sex="M")], ignore_index=True)
+DOSES = pd.DataFrame({"arm": list("ABC"), "won": [3, 9, 15], "n": 20})
+
+
+@pytest.mark.parametrize(
+    ("data", "counts", "message"),
+    [
+        (LONG, None, "counts='n'"),
+        (LONG.rename(columns={"n": "Anzahl"}), None, "counts='Anzahl'"),
+        (BY_SEX, None, "counts='n'"),
+        (DOSES, "n", "seems to hold the events"),
+    ],
+)
+def test_misread_counts_are_refused_as_in_pandas(data, counts, message):
+    for frame in (data, dd.from_pandas(data, npartitions=3)):
+        with pytest.raises(ValueError, match=message):
+            frame.bf.compare("won", "arm", counts=counts)
+        with pytest.raises(ValueError, match=message):
+            frame.bf.chi2("arm", "won", counts=counts)

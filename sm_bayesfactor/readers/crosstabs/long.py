@@ -66,7 +66,7 @@ def refuse_uncounted(data: pd.DataFrame, keys: Sequence[Hashable], tables: Table
                 raise _forgotten(name)
     if named and 0 < len(data) <= MOST_LONG:  # further variables may split the cells
         others = data.drop(columns=named)
-        full = len(data) > _FULL * np.prod(floats(others.nunique()))
+        full = len(data) > _FULL * np.prod(floats(others.nunique().clip(lower=1)))
         if full and not others.duplicated().any():
             raise _forgotten(named[0])
 
