@@ -67,22 +67,23 @@ def _occasions(
     if data.columns.nlevels > 1 and all(isinstance(column, tuple) for column in columns):
         levels = zip(data.columns.names, map(list, zip(*columns, strict=True)), strict=True)
         headings = [(name, labels) for name, labels in levels if len(set(labels)) > 1]
-    if names and len(names) != len(headings):
+    known = {plain_name(heading) for heading, _ in headings}
+    new_names = [name for name in names if plain_name(name) not in known]
+    if new_names and len(names) != len(headings):
         raise ValueError(
             f"{list(names)} are not columns, so they should name the factors that the listed "
             f"columns stand for, of which there are {len(headings)}. For several factors, give the "
             "frame's columns a MultiIndex with a level for each."
         )
-    known = {plain_name(heading) for heading, _ in headings}
-    matched = {plain_name(name): name for name in names if plain_name(name) in known}
-    new_names = (name for name in names if plain_name(name) not in known)
+    matched = {plain_name(name): name for name in names}
     occasions: dict[Hashable, list[Any]] = {}
     for heading, labels in headings:
+        name = _unused("occasion" if heading is None else heading, [*data.columns, *occasions])
         if plain_name(heading) in matched:
-            occasions[matched.pop(plain_name(heading))] = labels
-        else:
-            usual = _unused("occasion" if heading is None else heading, [*data.columns, *occasions])
-            occasions[next(new_names, usual)] = labels
+            name = matched.pop(plain_name(heading))
+        elif new_names:
+            name = new_names.pop(0)
+        occasions[name] = labels
     return occasions
 
 
@@ -146,16 +147,20 @@ def regrouped(
     grouping: Grouping,
     read: Callable[[pd.DataFrame, Hashable], Floats] = measurements,
 ) -> tuple[Long, Grouping]:
-    """`to_long`, with the grouping of its rows. A group that is no column names the occasions."""
-    named = as_list(grouping.group, data)
-    stored = [name for name in named if is_column(data, name)]
+    """`to_long`, with the grouping of its rows.
+
+    A name in `group` or `by` that is no column is that of the occasions. Without a group, the
+    occasions are compared.
+    """
+    group = as_list(grouping.group, data)
+    named = [*group, *as_list(grouping.by, data)]
     long = to_long(
         data,
         columns,
-        names=[] if stored else named,
-        keep=[*stored, *(name for name in as_list(grouping.by, data) if is_column(data, name))],
+        names=[name for name in named if not is_column(data, name)],
+        keep=[name for name in named if is_column(data, name)],
         subject=grouping.subject,
         counts=grouping.counts,
         read=read,
     )
-    return long, replace(grouping, group=stored or long.factors, subject=long.subject, counts=None)
+    return long, replace(grouping, group=group or long.factors, subject=long.subject, counts=None)

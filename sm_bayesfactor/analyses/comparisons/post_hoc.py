@@ -23,7 +23,7 @@ from sm_bayesfactor.readers.columns import as_list, exact_names
 from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.segments import within_each
 from sm_bayesfactor.readers.variables import measurements, ordinals
-from sm_bayesfactor.readers.wide import is_column, to_long
+from sm_bayesfactor.readers.wide import is_column, regrouped
 from sm_bayesfactor.results import frames
 from sm_bayesfactor.results.table import Columns, Part, keeping
 
@@ -99,24 +99,12 @@ def rank_pairs(
 def stacked(
     data: pd.DataFrame, columns: Any, grouping: Grouping, *, of_ranks: bool
 ) -> tuple[pd.DataFrame, Hashable, Grouping]:
-    """Wide data as long data. A name in `group` or `by` that is no column is the occasions'."""
-    group, by = as_list(grouping.group, data), as_list(grouping.by, data)
-    names = [name for name in (*group, *by) if not is_column(data, name)]
-    long = to_long(
-        data,
-        columns,
-        names=names,
-        keep=[name for name in (*group, *by) if name not in names],
-        subject=grouping.subject,
-        counts=grouping.counts,
-        read=ordinals if of_ranks else measurements,
-    )
-    if group and not names:
+    """Wide data as long data, with the name of their values and their grouping."""
+    group = as_list(grouping.group, data)
+    if group and all(is_column(data, name) for name in (*group, *as_list(grouping.by, data))):
         raise ValueError(
             "With a column for each occasion, say how the occasions enter, by a name that is no "
             f'column: by="time" compares {group[0]!r} at each, and group="time" compares them.'
         )
-    group = group or long.factors
-    value = long.outcome if long.outcome and long.outcome not in long.data else long.value
-    stack = long.data.rename(columns={long.value: value})
-    return stack, value, replace(grouping, group=group, subject=long.subject, counts=None)
+    long, grouping = regrouped(data, columns, grouping, ordinals if of_ranks else measurements)
+    return long.data, long.value, grouping
