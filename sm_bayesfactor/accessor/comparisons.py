@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sm_bayesfactor.accessor.base import Methods
-from sm_bayesfactor.analyses.comparisons.choices import Choices
+from sm_bayesfactor.analyses.choices import Choices
 from sm_bayesfactor.analyses.comparisons.compare import compare
 from sm_bayesfactor.analyses.comparisons.metrics import read_metrics
 from sm_bayesfactor.analyses.comparisons.path import EACH_ROW, Path

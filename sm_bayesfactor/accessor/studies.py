@@ -8,6 +8,7 @@ import pandas as pd
 from sm_bayesfactor.accessor.base import Methods
 from sm_bayesfactor.analyses.anova import anova
 from sm_bayesfactor.analyses.cell_means import cell_means
+from sm_bayesfactor.analyses.choices import Choices
 from sm_bayesfactor.analyses.contrast import contrast
 from sm_bayesfactor.analyses.ranks import ranktest
 from sm_bayesfactor.analyses.subgroups import SubgroupColumns, Trial
@@ -300,10 +301,8 @@ class StudyMethods(Methods):
         grouping = Grouping(
             group=group, control=control, levels=levels, by=by, subject=subject, counts=counts
         )
-        side = Side.named(alternative)
-        return ranktest(
-            self._data, value, grouping, paired_with=paired_with, mu=mu, prior=prior, side=side
-        )
+        choices = Choices(Side.named(alternative), prior, mu=mu)
+        return BayesFactor(ranktest(self._data, value, grouping, paired_with, choices))
 
     def logrank(
         self,
@@ -357,10 +356,8 @@ class StudyMethods(Methods):
         'strong for H1'
         """
         grouping = Grouping(group=group, control=control, levels=levels, by=by, counts=counts)
-        side = Side.named(alternative)
-        return BayesFactor(
-            logrank(self._data, duration, event, grouping, strata=strata, prior=prior, side=side)
-        )
+        choices = Choices(Side.named(alternative), prior)
+        return BayesFactor(logrank(self._data, duration, event, grouping, choices, strata))
 
     def subgroups(
         self,
@@ -435,8 +432,6 @@ class StudyMethods(Methods):
             outcome=value,
             duration=duration,
             grouping=Grouping(group=group, control=control, levels=levels, counts=counts),
-            measure=measure,
-            prior=prior,
-            side=Side.named(alternative),
+            choices=Choices(Side.named(alternative), prior, measure),
         )
         return trial.table(self._data, by, SubgroupColumns(scale, interval, standardized=False))

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.defaults import is_directional, means_prior, term_prior
+from sm_bayesfactor.analyses.choices import Choices
+from sm_bayesfactor.analyses.defaults import means_prior, term_prior
 from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.analyses.reasons import first_reason
 from sm_bayesfactor.analyses.statistics import TWO_SAMPLES
-from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.hypotheses import Claims, Side
+from sm_bayesfactor.core.base import Test
 from sm_bayesfactor.core.inference.ranks import RankStatistic, rank_statistic
 from sm_bayesfactor.core.likelihoods.ranks import RANK_D, RANK_F, RankBiserial
 from sm_bayesfactor.core.likelihoods.signed import Z
@@ -20,17 +20,11 @@ from sm_bayesfactor.core.likelihoods.statistics import Chi2
 from sm_bayesfactor.core.numerics.arrays import blanks, floats
 from sm_bayesfactor.core.record import Details, Record
 from sm_bayesfactor.core.summaries.balance import balance
-from sm_bayesfactor.readers.columns import as_list, exact_names
-from sm_bayesfactor.readers.crosstabs.long import refuse_misread_counts
 from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.ranked import RankedColumn
-from sm_bayesfactor.readers.variables import ordinals
-from sm_bayesfactor.readers.wide import is_column, is_wide, regrouped
-from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.table import Part
 
 _ALL_TIED = "all the values are tied, or too few are present"
-_TENDENCY = {Side.BOTH: "above or below", Side.GREATER: "above", Side.LESS: "below"}
 
 
 class _Kind(NamedTuple):
@@ -49,36 +43,9 @@ _KINDS = {
 }
 
 
-def _claims(column: RankedColumn, mu: float, side: Side) -> Claims:
-    layout = column.layout
-    value, group = column.name, layout.arms.name
-    if layout.is_joint:
-        return (f"{value} ranks alike for every {group}", f"the ranks of {value} depend on {group}")
-    if layout.sets.shape[1] == 1:
-        first, second = str(value), f"{mu:.12g}"
-    else:
-        prefix = "" if column.was_wide else f"{value} for {group} = "
-        first, second = (f"{prefix}{layout.labels_of(place)[0]}" for place in range(2))
-        if len(layout.sets) > 1:
-            first, second = f"{value} in the first group", "that in the second"
-        second += f" plus {mu:.12g}" if mu else ""
-    return (
-        f"{first} tends to lie neither above nor below {second}",
-        f"{first} tends to lie {_TENDENCY[side]} {second}",
-    )
-
-
-def _record(
-    column: RankedColumn,
-    index: pd.Index | None,
-    *,
-    paired: bool,
-    mu: float = 0.0,
-    prior: Prior | None,
-    side: Side,
-) -> Record:
+def _record(column: RankedColumn, index: pd.Index | None, choices: Choices, paired: bool) -> Record:
     """All the layout's tests. Those whose pairing is not as `paired` says are left blank."""
-    layout, sizes = column.layout, column.sizes
+    layout, sizes, mu = column.layout, column.sizes, choices.mu or 0.0
     statistics = [
         rank_statistic(arms, mu, column.coarseness) if arms.is_paired == paired else RankStatistic()
         for arms in column.compared
@@ -94,82 +61,49 @@ def _record(
     test: Test
     if layout.is_joint:
         test = Chi2(chi2, df, n, RANK_F)
-        prior = term_prior(prior, df, balance=balance(sizes), within=paired)
+        prior = term_prior(choices.prior, df, balance=balance(sizes), within=paired)
     else:
         if not is_within:
             n = sizes.prod(axis=1) / n
             details = replace(details, n1=sizes[:, 0].astype(int), n2=sizes[:, 1].astype(int))
         biserial = RankBiserial(effect, dispersion)
         z = np.sign(effect) * np.sqrt(chi2)
-        test = Z(z, n, side=side, size=RANK_D, effect=biserial)
-        prior = means_prior(prior)
+        test = Z(z, n, side=choices.side, size=RANK_D, effect=biserial)
+        prior = means_prior(choices.prior)
         details = replace(details, estimate=effect, std_error=biserial.peak()[1])
     name = f"{kind.name} {test.notation.symbol}"
     names = np.where(is_capped, f"{name}, capped at G2", name).astype(object)
     topic = replace(column.topic, paired=paired)
-    labelling = replace(Labelling.of(layout, topic, _claims(column, mu, side), used), index=index)
+    labelling = replace(
+        Labelling.of(layout, topic, column.claims(mu, choices.side), used), index=index
+    )
     counted = kind.counted if sizes.shape[1] > 1 else ""
     phrase = f"the {kind.name} test"
     return labelling.record(test, prior, names, details, counted, phrase=phrase, must_say=True)
 
 
 def rank_tests(
-    layout: Layout,
-    data: pd.DataFrame,
-    value: Hashable,
-    index: pd.Index,
-    *,
-    prior: Prior | None,
-    side: Side,
+    layout: Layout, data: pd.DataFrame, value: Hashable, index: pd.Index, choices: Choices
 ) -> list[Part]:
     """Each test of a layout, as the rows of a table: the paired ones, and the others."""
     column = RankedColumn.read(data, value, layout)
     parts = []
     for paired in np.unique(layout.paired).tolist():
         rows = np.flatnonzero(layout.paired == paired)
-        record = _record(column, index, paired=paired, prior=prior, side=side)
+        record = _record(column, index, choices, paired)
         parts.append(Part(rows, record.row(rows, index[rows])))
     return parts
 
 
 def ranktest(
-    data: pd.DataFrame,
-    value: Any,
-    grouping: Grouping,
-    *,
-    paired_with: Hashable,
-    mu: float,
-    prior: Prior | None,
-    side: Side,
-) -> BayesFactor:
-    if np.ndim(mu) or not np.isfinite(mu):
-        raise ValueError(f"mu must be one finite number; got {mu}.")
-    was_wide = paired_with is not None or is_wide(data, value)
-    if was_wide:
-        if any(is_column(data, name) for name in as_list(grouping.group, data)):
-            raise ValueError(
-                "Give group= for samples, or paired_with= or a list of columns for the same "
-                "subjects, not both. For a test within each group, give by=."
-            )
-        columns = value if paired_with is None else [value, paired_with]
-        long, grouping = regrouped(data, columns, grouping, ordinals)
-        data, value = long.data, long.value
-    exact_names(data, [value, *grouping.keys(data), grouping.counts])
-    directional = is_directional(side, prior) or bool(mu)
-    layout = replace(grouping, several="joint", directional=directional).read(data)
-    column = RankedColumn.read(data, value, layout, was_wide=was_wide)
-    if column.labels and (mu or grouping.group is None):
+    data: pd.DataFrame, value: Any, grouping: Grouping, paired_with: Hashable, choices: Choices
+) -> Record:
+    grouping = replace(grouping, several="joint", directional=choices.needs_order)
+    column = RankedColumn.grouped(data, value, grouping, paired_with)
+    layout = column.layout
+    if column.labels and (choices.mu or layout.sets.shape[1] == 1):
         raise ValueError(
             f"{column.name!r} holds ordered labels, so mu has no place among them. Test their "
             "numbers, as in column.cat.codes, with mu= as the middle one."
         )
-    if grouping.subject is None:
-        refuse_misread_counts(data, [value], grouping.keys(data), grouping.counts, are_ratings=True)
-    paired = bool(layout.paired.any())
-    has_two_arms = np.count_nonzero(layout.by_cell(layout.sizes), axis=1) > 1
-    if paired and not layout.paired[has_two_arms].all():
-        raise ValueError(
-            "Some of these groups hold the same subjects, and others do not. Test the two kinds "
-            "apart, or with pairwise(method='rank')."
-        )
-    return BayesFactor(_record(column, layout.index, paired=paired, mu=mu, prior=prior, side=side))
+    return _record(column, layout.index, choices, paired=bool(layout.paired.any()))

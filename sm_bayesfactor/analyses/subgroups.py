@@ -7,16 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.comparisons.choices import Choices
+from sm_bayesfactor.analyses.choices import Choices
 from sm_bayesfactor.analyses.comparisons.compare import compare
 from sm_bayesfactor.analyses.comparisons.metrics import read_metrics
 from sm_bayesfactor.analyses.comparisons.path import Path
 from sm_bayesfactor.analyses.defaults import has_direction, joint_prior, term_prior
 from sm_bayesfactor.analyses.survival import logrank
 from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.inference.homogeneity import is_informative, likelihood_ratio, welch_f
-from sm_bayesfactor.core.likelihoods.proportions import Measure
 from sm_bayesfactor.core.likelihoods.statistics import Chi2, F
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.record import Details, Record, Wording
@@ -123,9 +121,7 @@ class Trial:
     outcome: Hashable
     duration: Hashable
     grouping: Grouping
-    measure: Measure | None
-    prior: Prior | None
-    side: Side
+    choices: Choices
 
     def _check(self, data: pd.DataFrame) -> None:
         if self.grouping.group is None:
@@ -136,7 +132,7 @@ class Trial:
                 f"Subgroups compare two arms, and {arms.name!r} has {len(arms.labels)}: "
                 f"{arms.listed}. Choose two with levels=(treatment, control)."
             )
-        if self.duration is not None and self.measure not in (None, "ratio"):
+        if self.duration is not None and self.choices.measure not in (None, "ratio"):
             raise ValueError("With duration=, the measure is the hazard ratio. Leave measure= out.")
         if read_variable(data, self.outcome).holds == "category":
             raise ValueError(
@@ -148,18 +144,10 @@ class Trial:
         """The tests of `logrank` or of `compare`."""
         grouping = replace(self.grouping, by=by)
         if self.duration is not None:
-            return logrank(
-                data,
-                self.duration,
-                self.outcome,
-                grouping,
-                strata=None,
-                prior=self.prior,
-                side=self.side,
-            )
-        path = Path(grouping=grouping, choices=Choices(self.side, measure=self.measure))
+            return logrank(data, self.duration, self.outcome, grouping, self.choices)
+        path = Path(grouping=grouping, choices=self.choices)
         metrics = read_metrics(
-            data, [self.outcome], path.roles(data), prior=self.prior, covariates=None
+            data, [self.outcome], path.roles(data), prior=self.choices.prior, covariates=None
         )
         table = compare(path, metrics, Columns()).run(data)
         if not (parts := Tests.of(table).parts):
@@ -182,7 +170,7 @@ class Trial:
             parts.append(Part(len(labels) + np.arange(len(levels)), effects))
             labels += [(str(factor), level_text(level)) for level in levels]
             with np.errstate(all="ignore"):
-                interaction = _interaction(effects, factor, self.prior, everyone)
+                interaction = _interaction(effects, factor, self.choices.prior, everyone)
             if interaction is not None:
                 parts.append(Part(np.array([len(labels)]), interaction))
             interactions.append(len(labels))

@@ -3,20 +3,24 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from sm_bayesfactor.core.hypotheses import Claims, Side
 from sm_bayesfactor.core.inference.ranks import Compared, Sample
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.core.summaries.samples import weighted_quantiles
 from sm_bayesfactor.core.topic import Topic
-from sm_bayesfactor.readers.columns import get_column
-from sm_bayesfactor.readers.layout import Layout
+from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
+from sm_bayesfactor.readers.crosstabs.long import refuse_misread_counts
+from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.variables import coarseness, ordinals
+from sm_bayesfactor.readers.wide import is_column, is_wide, regrouped
 
 _MOST_TESTS = 20_000
+_TENDENCY = {Side.BOTH: "above or below", Side.GREATER: "above", Side.LESS: "below"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,6 +51,35 @@ class RankedColumn:
             coarseness=coarseness(column),
             was_wide=was_wide,
         )
+
+    @classmethod
+    def grouped(
+        cls, data: pd.DataFrame, value: Any, grouping: Grouping, paired_with: Hashable
+    ) -> Self:
+        """From long or wide data, in which all the groups are paired or none is."""
+        was_wide = paired_with is not None or is_wide(data, value)
+        if was_wide:
+            if any(is_column(data, name) for name in as_list(grouping.group, data)):
+                raise ValueError(
+                    "Give group= for samples, or paired_with= or a list of columns for the same "
+                    "subjects, not both. For a test within each group, give by=."
+                )
+            columns = value if paired_with is None else [value, paired_with]
+            long, grouping = regrouped(data, columns, grouping, ordinals)
+            data, value = long.data, long.value
+        keys = grouping.keys(data)
+        exact_names(data, [value, *keys, grouping.counts])
+        layout = grouping.read(data)
+        column = cls.read(data, value, layout, was_wide=was_wide)
+        if grouping.subject is None:
+            refuse_misread_counts(data, [value], keys, grouping.counts, are_ratings=True)
+        has_two_arms = np.count_nonzero(layout.by_cell(layout.sizes), axis=1) > 1
+        if layout.paired.any() and not layout.paired[has_two_arms].all():
+            raise ValueError(
+                "Some of these groups hold the same subjects, and others do not. Test the two "
+                "kinds apart, or with pairwise(method='rank')."
+            )
+        return column
 
     def _by_subject(self) -> Iterator[Compared]:
         """A subject's rows in an arm are averaged. Paired arms keep the subjects who are in all."""
@@ -100,3 +133,24 @@ class RankedColumn:
             upper_quartile=quartiles[..., 2],
         )
         return replace(topic, categories=self.labels)
+
+    def claims(self, mu: float, side: Side) -> Claims:
+        layout = self.layout
+        value, group = self.name, layout.arms.name
+        if layout.is_joint:
+            return (
+                f"{value} ranks alike for every {group}",
+                f"the ranks of {value} depend on {group}",
+            )
+        if layout.sets.shape[1] == 1:
+            first, second = str(value), f"{mu:.12g}"
+        else:
+            prefix = "" if self.was_wide else f"{value} for {group} = "
+            first, second = (f"{prefix}{layout.labels_of(place)[0]}" for place in range(2))
+            if len(layout.sets) > 1:
+                first, second = f"{value} in the first group", "that in the second"
+            second += f" plus {mu:.12g}" if mu else ""
+        return (
+            f"{first} tends to lie neither above nor below {second}",
+            f"{first} tends to lie {_TENDENCY[side]} {second}",
+        )

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.analyses.comparisons.choices import Choices
+from sm_bayesfactor.analyses.choices import Choices
 from sm_bayesfactor.analyses.defaults import means_prior, term_prior
 from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.analyses.reasons import first_reason, unless, with_reasons

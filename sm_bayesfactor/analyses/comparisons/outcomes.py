@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.comparisons.choices import NoTestError
+from sm_bayesfactor.analyses.choices import NoTestError
 from sm_bayesfactor.analyses.comparisons.metrics import (
     NEGATIVE,
     NEITHER_0_NOR_1,

@@ -7,8 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from sm_bayesfactor.analyses.choices import Choices
 from sm_bayesfactor.analyses.comparisons import samples
-from sm_bayesfactor.analyses.comparisons.choices import Choices
 from sm_bayesfactor.analyses.comparisons.metrics import Entries, Metric, Totals, Units
 from sm_bayesfactor.analyses.comparisons.outcomes import Outcome
 from sm_bayesfactor.analyses.comparisons.samples import Looks, Samples

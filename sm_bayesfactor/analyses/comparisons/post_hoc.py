@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from sm_bayesfactor.analyses.comparisons.choices import Choices
+from sm_bayesfactor.analyses.choices import Choices
 from sm_bayesfactor.analyses.comparisons.metrics import Metric
 from sm_bayesfactor.analyses.comparisons.path import Comparison, Path
 from sm_bayesfactor.analyses.comparisons.records import tests_of
-from sm_bayesfactor.analyses.defaults import is_directional
 from sm_bayesfactor.analyses.ranks import rank_tests
 from sm_bayesfactor.analyses.tallies import Tally
 from sm_bayesfactor.core.numerics.arrays import Ints
@@ -90,9 +89,9 @@ def rank_pairs(
     if choices.equal_var:
         raise ValueError('A rank test has no variances. With method="rank", leave equal_var= out.')
     exact_names(data, [value, *grouping.keys(data), grouping.counts])
-    layout = replace(grouping, directional=is_directional(choices.side, choices.prior)).read(data)
+    layout = replace(grouping, directional=choices.needs_order).read(data)
     index = pair_index(layout.segments.labels, layout.arms, *layout.sets.T)
-    parts = rank_tests(layout, data, value, index, prior=choices.prior, side=choices.side)
+    parts = rank_tests(layout, data, value, index, choices)
     return post_hoc_table(layout, parts, columns)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sm_bayesfactor.analyses.comparisons.choices import Choices
+from sm_bayesfactor.analyses.choices import Choices
 from sm_bayesfactor.analyses.defaults import cells_prior, needs_n
 from sm_bayesfactor.analyses.labelling import Labelling
 from sm_bayesfactor.analyses.reasons import first_reason, unless, with_reasons

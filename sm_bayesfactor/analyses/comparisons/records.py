@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sm_bayesfactor.analyses.choices import NoTestError
 from sm_bayesfactor.analyses.comparisons import means, proportions, samples, surveyed
 from sm_bayesfactor.analyses.comparisons.case import Case
-from sm_bayesfactor.analyses.comparisons.choices import NoTestError
 from sm_bayesfactor.analyses.comparisons.metrics import Metric, Ratio
 from sm_bayesfactor.analyses.comparisons.outcomes import read_outcome
 from sm_bayesfactor.analyses.comparisons.path import Arrangement, Path
 from sm_bayesfactor.analyses.comparisons.samples import Samples
 from sm_bayesfactor.analyses.counts.independence import Independence, independent
-from sm_bayesfactor.analyses.defaults import has_direction, is_directional
+from sm_bayesfactor.analyses.defaults import has_direction
 from sm_bayesfactor.analyses.tallies import Tally
 from sm_bayesfactor.core.likelihoods.proportions import Difference, RiskRatio
 from sm_bayesfactor.core.record import Record
@@ -40,7 +40,7 @@ def tests_of(
     if path.design is not None:
         outcome = outcome.weighted(path.design.weights, where.layout)
     choices = replace(path.choices, prior=metric.prior)
-    if where.layout.unknown_sign and (is_directional(choices.side, choices.prior) or choices.mu):
+    if where.layout.unknown_sign and choices.needs_order:
         raise ValueError(where.layout.unknown_sign)
     return [
         Tested(

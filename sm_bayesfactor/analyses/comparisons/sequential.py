@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.analyses.comparisons.choices import NoTestError
-from sm_bayesfactor.analyses.comparisons.compare import EffectColumns, metric_index
+from sm_bayesfactor.analyses.choices import NoTestError
+from sm_bayesfactor.analyses.comparisons.columns import EffectColumns, metric_index
 from sm_bayesfactor.analyses.comparisons.metrics import Metric
 from sm_bayesfactor.analyses.comparisons.path import Arrangement, Comparison, Path
 from sm_bayesfactor.analyses.comparisons.records import tests_of

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sm_bayesfactor.analyses.defaults import has_direction
+from sm_bayesfactor.analyses.defaults import has_direction, is_directional
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.likelihoods.proportions import Measure, measure_named
@@ -34,3 +34,8 @@ class Choices:
     @property
     def needs_sign(self) -> bool:
         return bool(self.side) or has_direction(self.prior)
+
+    @property
+    def needs_order(self) -> bool:
+        """Whether BF10 depends on which of two arms is first."""
+        return is_directional(self.side, self.prior) or bool(self.mu)
