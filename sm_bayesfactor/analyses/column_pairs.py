@@ -9,11 +9,11 @@ import pandas as pd
 
 from sm_bayesfactor.core.numerics.arrays import Bools, Ints
 from sm_bayesfactor.core.topic import Finding, Topic
-from sm_bayesfactor.readers.labels import pairs_of
+from sm_bayesfactor.readers.columns import exact_names
 from sm_bayesfactor.readers.segments import Segments, within_each
 
 Column = TypeVar("Column")
-_MOST_TESTS = 5e6
+_MOST_COLUMNS, _MOST_TESTS = 3000, 5e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +30,24 @@ class ColumnPairs:
     def of(
         cls, data: pd.DataFrame, names: Sequence[Hashable], against: Hashable, by: list[Hashable]
     ) -> Self:
-        named_pairs, labels = pairs_of(data, names, against)
-        used = list(dict.fromkeys(name for pair in named_pairs for name in pair))
-        position = {name: place for place, name in enumerate(used)}
-        pairs = np.array([(position[first], position[second]) for first, second in named_pairs])
+        """Each column with `against`, or every pair of them."""
+        used, (against,) = exact_names(data, names), exact_names(data, [against])
+        if against is None and len(used) > _MOST_COLUMNS:
+            raise ValueError(
+                f"All pairs of {len(used)} columns are over the limit of {_MOST_COLUMNS} columns. "
+                "Test each against one, with against=."
+            )
+        others = [name for name in used if name != against]
+        if len(others) < (2 if against is None else 1):
+            raise ValueError(f"Two suitable columns are needed; found {used}. Name them in a list.")
+        labels = pd.Index(others, tupleize_cols=False)
+        if against is None:
+            pairs = np.column_stack(np.triu_indices(len(used), 1))
+            labels = pd.MultiIndex.from_arrays([labels[side] for side in pairs.T], names=["x", "y"])
+        else:
+            used = [*others, against]
+            pairs = np.column_stack([np.arange(len(others)), np.full(len(others), len(others))])
+            labels = labels.rename(f"against {against}")
         segments = Segments.read(data, by)
         if by and not 0 < segments.size * len(pairs) <= _MOST_TESTS:
             raise ValueError(

@@ -3,7 +3,6 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,11 @@ import pandas as pd
 from sm_bayesfactor.core.numerics.arrays import Ints
 from sm_bayesfactor.core.phrases import listing
 from sm_bayesfactor.core.summaries.tables import pair_up
-from sm_bayesfactor.readers.columns import exact_names, get_column
+from sm_bayesfactor.readers.columns import get_column
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 ANSWERS = {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
 _MOST_FRACTIONAL = 50
-_MOST_COLUMNS = 3000
 _SHORT_WORDS, _INITIALS = ("no", "ok", "on"), ({"y", "n"}, {"m", "f"})
 _BLANK_SIGNS = ("-", "--", "\u2013", "\u2014", ".", "?")
 _BLANK_WORDS = ("nr", "n/r", "na", "n/a", "n.a.", "#n/a", "nan", "null")
@@ -144,29 +142,3 @@ def groups(data: pd.DataFrame, names: Sequence[Hashable]) -> tuple[Ints, pd.Inde
     result[complete] = numbers
     levels = [levels[part] for (_, levels), part in zip(encoded, parts, strict=True)]
     return result, pd.MultiIndex.from_arrays(levels)
-
-
-def pairs_of(
-    data: pd.DataFrame, names: Sequence[Hashable], against: Hashable
-) -> tuple[list[tuple[Hashable, Hashable]], pd.Index]:
-    """Each column with `against`, or every pair of them, and the index of their results."""
-    names, (against,) = exact_names(data, names), exact_names(data, [against])
-    if against is None and len(names) > _MOST_COLUMNS:
-        raise ValueError(
-            f"All pairs of {len(names)} columns are over the limit of {_MOST_COLUMNS} columns. "
-            "Test each against one, with against=."
-        )
-    pairs: list[tuple[Hashable, Hashable]]
-    if against is None:
-        pairs = list(combinations(names, 2))
-    else:
-        pairs = [(name, against) for name in names if name != against]
-    if not pairs:
-        raise ValueError(
-            f"Two suitable columns are needed; found {list(names)}. Name them in a list."
-        )
-    if against is None:
-        return pairs, pd.MultiIndex.from_tuples(pairs, names=["x", "y"])
-    return pairs, pd.Index(
-        [name for name, _ in pairs], tupleize_cols=False, name=f"against {against}"
-    )
