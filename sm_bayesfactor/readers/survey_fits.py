@@ -1,6 +1,5 @@
 """A fit of a survey's data: refitted with its weights, and tested by its design."""
 
-import copy
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -17,10 +16,11 @@ from sm_bayesfactor.readers.fits.classes import class_name, read_fit
 from sm_bayesfactor.readers.fits.statsmodels.common import (
     check_fitted,
     dependence_of,
+    offset_of,
     read_names,
     remarks_on,
 )
-from sm_bayesfactor.readers.fits.statsmodels.families import FamilySurface, offset_of
+from sm_bayesfactor.readers.fits.statsmodels.generalized import FamilySurface, family_of
 from sm_bayesfactor.readers.survey import Survey, checked_survey
 
 _LINEAR = ("statsmodels.OLS", "statsmodels.WLS")
@@ -86,7 +86,7 @@ def _refitted(result: Any, weights: Floats) -> Any:
 
     model = result.model
     is_linear = class_name(result) in _LINEAR
-    family = Gaussian() if is_linear else copy.copy(FamilySurface.of(result, model.exog).family)
+    family = Gaussian() if is_linear else family_of(model)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # `read_fit` checks for separation and convergence
         weighted = GLM(

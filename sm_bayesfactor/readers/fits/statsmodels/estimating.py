@@ -17,10 +17,8 @@ from sm_bayesfactor.core.inference.robust.dependence import Dependence
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened
 from sm_bayesfactor.core.numerics.arrays import floats
 from sm_bayesfactor.readers.fits.estimates import looked_up
-from sm_bayesfactor.readers.fits.statsmodels import surfaces
-from sm_bayesfactor.readers.fits.statsmodels.common import cluster_codes
-from sm_bayesfactor.readers.fits.statsmodels.families import FamilySurface, offset_of
-from sm_bayesfactor.readers.fits.statsmodels.fitted import Fitted
+from sm_bayesfactor.readers.fits.statsmodels.common import Fitted, cluster_codes, offset_of
+from sm_bayesfactor.readers.fits.statsmodels.generalized import FamilySurface, estimated_glm
 
 #: The names of a GEE's robust covariances, by cov_type.
 _GEE_COVARIANCES = {"robust": "cluster", "bias_reduced": "bias reduced", "naive": None}
@@ -66,10 +64,10 @@ def read_gee(result: Any) -> EstimatingEquations:
     groups = Dependence(kind or "cluster", [cluster_codes(model.groups)])
     facts = {"working correlation": type(model.cov_struct).__name__, "clusters": model.num_group}
     extract = EstimatingEquations(
-        **fitted.estimated_glm(family, facts),
+        **estimated_glm(fitted, family, facts),
         events=family.response(fitted.theta).successes,
         working=partial(_working_fit, fitted),
-        surface=surfaces.generalized(family, fitted.theta),
+        surface=family.likelihood(fitted.theta),
         groups=groups,
     )
     if kind is None:

@@ -8,8 +8,7 @@ import scipy
 from sm_bayesfactor.core.inference.policy.likelihoods import Mixed
 from sm_bayesfactor.core.inference.refits.mixed import MixedModel
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
-from sm_bayesfactor.readers.fits.statsmodels.common import REGULARISED, cluster_codes
-from sm_bayesfactor.readers.fits.statsmodels.fitted import Fitted
+from sm_bayesfactor.readers.fits.statsmodels.common import REGULARISED, Fitted, cluster_codes
 
 
 def _dense(matrix: Any) -> Floats:

@@ -19,8 +19,8 @@ from sm_bayesfactor.readers.fits.statsmodels.common import (
     covariance_of,
     dependence_of,
     has_converged,
+    offset_of,
 )
-from sm_bayesfactor.readers.fits.statsmodels.families import offset_of
 
 
 def _extract(

@@ -19,9 +19,12 @@ from sm_bayesfactor.core.inference.robust.dependence import Dependence
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened, cluster_sums
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.readers.fits.estimates import looked_up
-from sm_bayesfactor.readers.fits.statsmodels.common import cluster_codes
-from sm_bayesfactor.readers.fits.statsmodels.families import offset_of
-from sm_bayesfactor.readers.fits.statsmodels.fitted import Fitted, centring
+from sm_bayesfactor.readers.fits.statsmodels.common import (
+    Fitted,
+    centring,
+    cluster_codes,
+    offset_of,
+)
 
 _IS_EFRON = {"breslow": False, "efron": True}
 _REFITTED = (
