@@ -10,7 +10,7 @@ import pandas as pd
 
 from sm_bayesfactor.core.inference.fit import Fit, Sample
 from sm_bayesfactor.core.inference.rules import Wald
-from sm_bayesfactor.core.inference.survey import SurveyWald
+from sm_bayesfactor.core.inference.survey import design_based, effective_n
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, check_choice, floats, has_labels
 from sm_bayesfactor.readers.fits.classes import class_name, read_fit
 from sm_bayesfactor.readers.fits.statsmodels.common import (
@@ -135,7 +135,7 @@ def read_survey_fit(result: Any, survey: Survey, test: str = "auto") -> Fit:
     name = "design-based {}"
     runaway = fit.runaway and replace(fit.runaway, reason=_SEPARATED)
     simple = Wald(name, theta, whitened.bread * dispersion, blocked=runaway)
-    rule = SurveyWald.of(simple, whitened, design, rows)
+    rule = design_based(simple, whitened, design, rows)
 
     coefficients, means = read_names(model, len(refit.params), weights)
     notes = [*fit.remarks.notes, f"Estimates are weighted, with {design.words}."]
@@ -154,7 +154,7 @@ def read_survey_fit(result: Any, survey: Survey, test: str = "auto") -> Fit:
             observations=float(trials.sum()),
             n=min(n, 1.0),  # `units_of` is at least this
             counted=f"{units}, over the design effect",
-            units_of=partial(rule.effective, n),
+            units_of=partial(effective_n, n, simple.matrix, rule.wald.matrix),
         ),
         remarks=remarks_on(model, notes),
         regressors=regressors,

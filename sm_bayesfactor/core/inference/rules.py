@@ -16,8 +16,9 @@ LOW_RANK = (
     "The fit's covariance has too low a rank for {} restrictions, as happens with too few "
     "clusters. Test fewer at once, or use another cov_type."
 )
-#: From a basis to a factor on its covariance, and its df. It raises `UntestableError` if it cannot.
-Adjustment: TypeAlias = Callable[[Floats], tuple[float, float]]
+#: From a basis, and how many of its first columns hold under H1 too, to a factor on its covariance
+#: and the df of that. It raises `UntestableError` if it cannot.
+Adjustment: TypeAlias = Callable[[Floats, int], tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -136,8 +137,8 @@ class Wald(Rule):
 
 
 @dataclass(frozen=True, eq=False)
-class Adjusted(Rule):
-    """A Wald test whose covariance needs a factor, and has df, that depend on what is tested."""
+class Hotelling(Rule):
+    """`hotelling` on a Wald test whose df, and any factor on its covariance, vary by hypothesis."""
 
     name: str
     theta: Floats
@@ -146,10 +147,10 @@ class Adjusted(Rule):
 
     def covariance(self, basis: Floats) -> tuple[Floats, float]:
         covariance = self.wald.covariance(basis)[0]
-        factor, df = self.adjust(basis)
+        factor, df = self.adjust(basis, 0)
         return covariance * factor, df
 
     def test(self, constraint: Constraint) -> Outcome:
         wald = self.wald.test(constraint).discrepancy
-        factor, df = self.adjust(constraint.basis)
+        factor, df = self.adjust(constraint.basis, constraint.given)
         return hotelling(wald / factor, constraint.df, df)

@@ -8,7 +8,7 @@ in PSU g, and let stratum h have n_h PSUs, whose totals have the mean m_h. The c
 Rows outside a domain have no influence, but their PSUs still count (Lumley, 2004).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ import scipy
 
 from sm_bayesfactor.core.inference.design import Constraint, UntestableError
 from sm_bayesfactor.core.inference.robust.sandwich import LOPSIDED, Whitened
-from sm_bayesfactor.core.inference.rules import Outcome, Rule, Wald, hotelling
+from sm_bayesfactor.core.inference.rules import Hotelling, Wald, hotelling
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.summaries.samples import is_rounding
 from sm_bayesfactor.core.summaries.tables import total
@@ -203,60 +203,40 @@ class DomainMeans:
         return MeanTests._make([*numbers.T, reasons])
 
 
-@dataclass(frozen=True, eq=False)
-class SurveyWald(Rule):
+def design_based(simple: Wald, fit: Whitened, design: SampleDesign, rows: Ints) -> Hotelling:
     """Binder's (1983) covariance of a weighted fit, in Hotelling's test on the design's df.
 
-    Korn and Graubard (1990) call that the adjusted Wald F.
+    Korn and Graubard (1990) call that the adjusted Wald F. `simple` is the test that takes the
+    weighted `fit` for a simple random sample, and `rows` are the fit's rows in the design.
     """
+    covariance = design.covariance(rows, fit.scores @ fit.bread)
+    wald = replace(simple, matrix=covariance, model_matrix=simple.matrix, highest_rank=design.df)
+    # The weights of theta on the rows' standardised errors.
+    loadings = np.sqrt(design.weights[rows])[:, None] * fit.matrix @ fit.bread
 
-    name: str
-    theta: Floats
-    #: Its `model_matrix` is the covariance in a simple random sample.
-    wald: Wald
-    design: SampleDesign
-    #: The fit's rows in the design, and the weights of theta on their standardised errors.
-    rows: Ints
-    loadings: Floats
-
-    @classmethod
-    def of(cls, simple: Wald, fit: Whitened, design: SampleDesign, rows: Ints) -> "SurveyWald":
-        """`simple` is the test that takes the weighted `fit` for a simple random sample."""
-        covariance = design.covariance(rows, fit.scores @ fit.bread)
-        wald = Wald(
-            simple.name,
-            simple.theta,
-            covariance,
-            model_matrix=simple.matrix,
-            highest_rank=design.df,
-            blocked=simple.blocked,
-        )
-        loadings = np.sqrt(design.weights[rows])[:, None] * fit.matrix @ fit.bread
-        return cls(simple.name, simple.theta, wald, design, rows, loadings)
-
-    def _tested(self, constraint: Constraint) -> Floats:
-        """The directions that are tested, made uncorrelated with those that hold under H1 too."""
-        basis = constraint.basis
-        root = np.linalg.cholesky(basis.T @ floats(self.wald.model_matrix) @ basis)
-        return floats(np.linalg.solve(root, basis.T).T[:, constraint.given :])
-
-    def _df(self, basis: Floats) -> float:
+    def adjust(basis: Floats, given: int) -> tuple[float, float]:
+        tested = _tested(simple.matrix, basis, given) if given else basis
         try:
-            return self.design.df_for(self.rows, self.loadings @ basis)
+            return 1.0, design.df_for(rows, loadings @ tested)
         except UntestableError as error:
             raise UntestableError(f"No test is possible: {error}.") from error
 
-    def covariance(self, basis: Floats) -> tuple[Floats, float]:
-        return self.wald.covariance(basis)[0], self._df(basis)
+    return Hotelling(simple.name, simple.theta, wald, adjust)
 
-    def test(self, constraint: Constraint) -> Outcome:
-        wald = self.wald.test(constraint).discrepancy
-        return hotelling(wald, constraint.df, self._df(self._tested(constraint)))
 
-    def effective(self, n: float, constraint: Constraint) -> float:
-        """An unweighted sample's n, over the hypothesis' design effect where that exceeds 1."""
-        try:
-            tested = self._tested(constraint)
-        except np.linalg.LinAlgError:  # the data are separated, and there is no test
-            return n
-        return n / max(float(np.trace(tested.T @ self.wald.matrix @ tested)) / constraint.df, 1)
+def _tested(covariance: Floats, basis: Floats, given: int) -> Floats:
+    """The directions after the first `given`, made uncorrelated with those and of variance 1."""
+    root = np.linalg.cholesky(basis.T @ covariance @ basis)
+    return floats(np.linalg.solve(root, basis.T).T[:, given:])
+
+
+def effective_n(n: float, simple: Floats, by_design: Floats, constraint: Constraint) -> float:
+    """An unweighted sample's n, over the hypothesis' design effect where that exceeds 1.
+
+    `simple` is the covariance of theta in a simple random sample, and `by_design` the survey's.
+    """
+    try:
+        tested = _tested(simple, constraint.basis, constraint.given)
+    except np.linalg.LinAlgError:  # the data are separated, and there is no test
+        return n
+    return n / max(float(np.trace(tested.T @ by_design @ tested)) / constraint.df, 1)

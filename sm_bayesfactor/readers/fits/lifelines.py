@@ -156,7 +156,7 @@ def _fewest_rows(fitter: Any, name: str) -> float:
     return _rows_away_from(0, mean, sd, rows)
 
 
-def _cluster_df(fitter: Any, codes: Ints, basis: Floats) -> tuple[float, float]:
+def _cluster_df(fitter: Any, codes: Ints, basis: Floats, given: int) -> tuple[float, float]:
     """One df fewer than the clusters, if that holds however a column is spread over them."""
     name = fitter.params_.index[int(np.abs(basis).sum(axis=1).argmax())]
     sizes = np.sort(np.bincount(codes))[::-1]

@@ -19,7 +19,7 @@ from sm_bayesfactor.core.inference.quantile import RankScore
 from sm_bayesfactor.core.inference.refits.ratio import Smooth
 from sm_bayesfactor.core.inference.robust.dependence import Dependence
 from sm_bayesfactor.core.inference.robust.sandwich import Whitened
-from sm_bayesfactor.core.inference.rules import Adjusted, Adjustment, Rule
+from sm_bayesfactor.core.inference.rules import Adjustment, Hotelling, Rule
 from sm_bayesfactor.core.numerics.arrays import Floats
 
 
@@ -107,7 +107,7 @@ class EstimatesAlone(Estimated):
             rule = wald = replace(wald, blocked=runaway)
             small_sample, name = self.small_sample, self.small_sample_name
             if callable(small_sample):
-                rule = Adjusted(name, wald.theta, wald, small_sample)
+                rule = Hotelling(name, wald.theta, wald, small_sample)
             elif small_sample is not None:
                 if small_sample < 1:
                     raise ValueError(

@@ -7,14 +7,14 @@ import numpy as np
 
 from sm_bayesfactor.core.inference.robust.sandwich import (
     Clusters,
-    Hotelling,
     Studentised,
     Weakest,
     Whitened,
+    cluster_df,
     cosine_covariance,
     two_way_covariance,
 )
-from sm_bayesfactor.core.inference.rules import Rule, Wald
+from sm_bayesfactor.core.inference.rules import Hotelling, Rule, Wald
 from sm_bayesfactor.core.numerics.arrays import Ints
 
 
@@ -74,7 +74,7 @@ class Dependence:
         name = "robust {} (two-way clusters, Hotelling df)"
         fewest = min(int(codes.max()) + 1 for codes in self.ways)
         crossed = replace(reported, matrix=two_way_covariance(fit, *self.ways[:2]))
-        return Weakest(name, theta, [*rules, Hotelling(name, theta, crossed, fewest)])
+        return Weakest(name, theta, [*rules, Hotelling(name, theta, crossed, cluster_df(fewest))])
 
     def _clustered(self, fit: Whitened) -> list[Clusters]:
         """By each way or, without any, by the row."""
@@ -88,5 +88,5 @@ class Dependence:
                 "errors, or accept the fit's own statistic with test='wald'."
             )
         designs = [] if stand_in is None else self._clustered(stand_in)
-        count = self.units or rows
-        return Hotelling("robust {} (Hotelling df)", reported.theta, reported, count, designs)
+        adjust = cluster_df(self.units or rows, designs)
+        return Hotelling("robust {} (Hotelling df)", reported.theta, reported, adjust)

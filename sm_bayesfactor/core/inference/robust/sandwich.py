@@ -8,7 +8,14 @@ import numpy as np
 import scipy
 
 from sm_bayesfactor.core.inference.design import Constraint, UntestableError
-from sm_bayesfactor.core.inference.rules import LOW_RANK, Blocked, Outcome, Rule, Wald, hotelling
+from sm_bayesfactor.core.inference.rules import (
+    LOW_RANK,
+    Adjustment,
+    Blocked,
+    Outcome,
+    Rule,
+    hotelling,
+)
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.summaries.ranks import codes_of
 
@@ -262,34 +269,22 @@ def cosine_covariance(periods: Clusters, contrast: Floats) -> tuple[Floats, floa
     return floats(waves.T @ waves * length / terms), min(terms, design_df)
 
 
-@dataclass(frozen=True, eq=False)
-class Hotelling(Rule):
-    """A robust covariance that has no CR2, on one df fewer than it has clusters.
+def cluster_df(count: int, stand_ins: Sequence[Clusters] = ()) -> Adjustment:
+    """For a robust covariance that has no CR2: no factor, and one df fewer than it has clusters.
 
     That assumes that the clusters inform the hypothesis alike. Where a stand-in for the design
     shows that a few of them carry it, its degrees of freedom are taken instead.
     """
 
-    name: str
-    theta: Floats
-    wald: Wald
-    clusters: int
-    stand_ins: Sequence[Clusters] = ()
-
-    def _df(self, basis: Floats, given: int = 0) -> float:
-        df = self.clusters - 1.0
-        for clusters in self.stand_ins:
+    def adjust(basis: Floats, given: int) -> tuple[float, float]:
+        df = count - 1.0
+        for clusters in stand_ins:
             design_df = clusters.measure(clusters.fit.contrast(basis)[0][:, given:])[1]
             if design_df < LOPSIDED * (clusters.count - 1):
                 df = min(df, design_df)
-        return df
+        return 1.0, df
 
-    def covariance(self, basis: Floats) -> tuple[Floats, float]:
-        return self.wald.covariance(basis)[0], self._df(basis)
-
-    def test(self, constraint: Constraint) -> Outcome:
-        wald = self.wald.test(constraint).discrepancy
-        return hotelling(wald, constraint.df, self._df(constraint.basis, constraint.given))
+    return adjust
 
 
 @dataclass(frozen=True, eq=False)

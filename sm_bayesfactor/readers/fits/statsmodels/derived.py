@@ -26,7 +26,7 @@ def _correction(extract: EstimatesAlone, corrected: Fit, reported: Fit) -> Adjus
     """The factor and the df that the source's coefficients of the same names get by default."""
     rows = _positions(extract, corrected)
 
-    def adjust(basis: Floats) -> tuple[float, float]:
+    def adjust(basis: Floats, given: int) -> tuple[float, float]:
         weights = (basis.T / extract.design.inverse.diagonal()) @ corrected.design.inverse[rows]
         basis = np.linalg.qr(weights.T)[0]
         if corrected.is_infinite(basis):
@@ -97,9 +97,9 @@ def read_imputed(read: Reader, result: Any) -> EstimatesAlone:
     between = (1 + 1 / count) * np.atleast_2d(np.cov(theta.T))
     complete = _correction(extract, source, read(fits[0], "wald"))
 
-    def adjust(basis: Floats) -> tuple[float, float]:
+    def adjust(basis: Floats, given: int) -> tuple[float, float]:
         """The df of Barnard and Rubin (1999), at the highest share of missing information."""
-        factor, df = complete(basis)
+        factor, df = complete(basis, given)
         total = basis.T @ extract.covariance @ basis
         shares = np.linalg.eigvals(np.linalg.solve(total, basis.T @ between @ basis))
         share = min(float(shares.real.max()), 1 - 1e-6)
