@@ -8,7 +8,7 @@ the number of groups, and no design matrix is formed.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 from typing import NamedTuple, Self
 
@@ -18,6 +18,7 @@ import scipy
 from sm_bayesfactor.core.inference.design import UntestableError
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
 from sm_bayesfactor.core.summaries.balance import balance
+from sm_bayesfactor.core.summaries.ranks import codes_of
 from sm_bayesfactor.core.summaries.samples import is_rounding
 from sm_bayesfactor.core.summaries.tables import total
 
@@ -130,10 +131,7 @@ def _contrasts(levels: int) -> Floats:
 
 
 def _kronecker(matrices: Iterator[Floats]) -> Floats:
-    product = floats([[1]])
-    for matrix in matrices:
-        product = np.kron(product, matrix)
-    return product
+    return reduce(np.kron, matrices, floats([[1]]))
 
 
 def _span(columns: Floats) -> Floats:
@@ -289,9 +287,7 @@ class _Model:
             alone = explained[:, place] - adjustment @ (adjustment.T @ explained[:, place])
             squares = (self.slopes @ alone) ** 2
             loads = total(subjects.group, squares / (squares.sum() or 1), len(subjects.sizes))
-            counts = floats(
-                np.bincount(np.unique(values, return_inverse=True)[1], subjects.weights)
-            )
+            counts = floats(np.bincount(codes_of(values), subjects.weights))
             evenness = float(balance(counts)) if len(counts) == 2 else 1.0
             df = len(explained) - adjustment.shape[1]
             terms[len(subjects.between) + place,] = _Term(None, adjustment, df, loads, evenness)

@@ -8,6 +8,7 @@ import scipy
 from sm_bayesfactor.core.inference.design import UntestableError
 from sm_bayesfactor.core.inference.survey import NO_VARIANCE, SampleDesign
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
+from sm_bayesfactor.core.summaries.ranks import codes_of
 from sm_bayesfactor.core.summaries.tables import Tables, capped_at_g2, total
 
 #: A table's cells; and its cells times its observations.
@@ -37,7 +38,7 @@ def _df(design: SampleDesign, rows: Ints, row: Ints, column: Ints) -> float:
         sizes = np.bincount(codes)
         kept &= sizes[codes] >= min(_FEW_OBSERVED, np.sort(sizes)[-2])
     weights = design.weights[rows[kept]]
-    row, column = (np.unique(codes[kept], return_inverse=True)[1] for codes in (row, column))
+    row, column = codes_of(row[kept]), codes_of(column[kept])
     if not kept.any() or min(row.max(), column.max()) == 0:
         return design.df
     width = column.max() + 1
@@ -54,7 +55,7 @@ def rao_scott(design: SampleDesign, rows: Ints, row: Ints, column: Ints, method:
     0 for an empty cell. With X2 that of the counts n p, F = X2 / tr A has (tr A)^2 / tr A^2
     degrees of freedom, and that many times the design's in its denominator.
     """
-    row, column = (np.unique(codes, return_inverse=True)[1] for codes in (row, column))
+    row, column = codes_of(row), codes_of(column)
     n, height, width = len(rows), row.max() + 1, column.max() + 1
     if height * width > MOST_CELLS or height * width * n > MOST_VALUES:
         raise UntestableError(

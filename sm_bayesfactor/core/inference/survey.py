@@ -16,7 +16,7 @@ import numpy as np
 import scipy
 
 from sm_bayesfactor.core.inference.design import Constraint, UntestableError
-from sm_bayesfactor.core.inference.robust.sandwich import LOPSIDED, Whitened
+from sm_bayesfactor.core.inference.robust.sandwich import LOPSIDED, Whitened, cluster_sums
 from sm_bayesfactor.core.inference.rules import Hotelling, Wald, hotelling
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats
 from sm_bayesfactor.core.summaries.samples import is_rounding
@@ -62,9 +62,9 @@ class SampleDesign:
     def _totals(self, rows: Ints, values: Floats) -> tuple[Floats, Floats, Ints]:
         """The totals of the PSUs that hold these rows and of all strata; the PSUs' strata."""
         present, psu = np.unique(self.psu[rows], return_inverse=True)
-        by_psu = _summed(psu, values, len(present))
+        by_psu = cluster_sums(psu, values, len(present))
         stratum = self.stratum[present]
-        return by_psu, _summed(stratum, by_psu, len(self._stratum_sizes)), stratum
+        return by_psu, cluster_sums(stratum, by_psu, len(self._stratum_sizes)), stratum
 
     def covariance(self, rows: Ints, influences: Floats) -> Floats:
         """That of k estimates. `influences` is shaped (rows, k), and holds the weights."""
@@ -119,12 +119,6 @@ class SampleDesign:
         variance = np.where(is_rounding(np.sqrt(variance), np.abs(mean)), 0, variance)
         starts = np.searchsorted(cell, np.arange(cell_count + 1))
         return DomainMeans(self, n, mean, variance, rows, starts, shares, gaps)
-
-
-def _summed(owner: Ints, values: Floats, size: int) -> Floats:
-    """The sum of the rows of `values` that belong to each owner."""
-    entries = np.ones(len(owner)), owner, np.arange(len(owner) + 1)
-    return floats(scipy.sparse.csc_array(entries, shape=(size, len(owner))) @ values)
 
 
 class MeanTests(NamedTuple):

@@ -14,10 +14,6 @@ _MOST_WORK = 2e9
 _MOST_SWEEPS = 1000
 
 
-def _indicators(codes: Ints, values: Floats) -> "scipy.sparse.csr_array":
-    return scipy.sparse.csr_array((values, (np.arange(len(codes)), codes)))
-
-
 def _shared(first: Ints, second: Ints) -> int:
     """How many of two effects' columns are redundant: one for each connected set of levels."""
     size = int(first.max() + second.max()) + 2
@@ -37,7 +33,8 @@ def absorbed_rank(effects: Sequence[Ints]) -> int:
 def _unit_columns(codes: Ints, weights: Floats) -> "scipy.sparse.csr_array":
     """An effect's weighted indicators, each of length 1."""
     totals = np.bincount(codes, weights)
-    return _indicators(codes, np.sqrt(weights / np.where(totals > 0, totals, 1)[codes]))
+    entries = np.sqrt(weights / np.where(totals > 0, totals, 1)[codes])
+    return scipy.sparse.csr_array((entries, (np.arange(len(codes)), codes)))
 
 
 def demeaned(columns: Floats, effects: Sequence[Ints], weights: Floats) -> Floats:

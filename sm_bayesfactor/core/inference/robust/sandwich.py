@@ -84,9 +84,11 @@ class Whitened:
         return np.pad(contrast, [(0, orthonormal.shape[1] - len(contrast)), (0, 0)]), root
 
 
-def cluster_sums(codes: Ints, scores: Floats) -> Floats:
-    """The sum of the rows of each cluster."""
-    return np.column_stack([np.bincount(codes, column) for column in scores.T])
+def cluster_sums(codes: Ints, rows: Floats, count: int | None = None) -> Floats:
+    """The sum of the rows of each of `count` clusters; by default, of those up to the last code."""
+    shape = (codes.max() + 1 if count is None else count, len(codes))
+    indicators = np.ones(len(codes)), codes, np.arange(len(codes) + 1)
+    return floats(scipy.sparse.csc_array(indicators, shape=shape) @ rows)
 
 
 def _inflate(blocks: Floats) -> Floats:
