@@ -12,7 +12,7 @@ from sm_bayesfactor.core.numerics.quadrature import ConvergenceError
 _MOST_STEPS = 200
 
 
-def _room(values: Floats, changes: Floats) -> float:
+def _step_length(values: Floats, changes: Floats) -> float:
     """How much of a step keeps positive values positive."""
     return float(0.9995 / max(np.max(-changes / values), 0.9995))
 
@@ -39,8 +39,8 @@ def rank_scores(design: Floats, y: Floats, quantile: float) -> Floats:
             step = weights * (push - design @ (inverse @ (weights * push @ design)))
             step_below = (low_target - below * step) / a - below
             step_above = (high_target + above * step) / rest - above
-            primal = min(_room(a, step), _room(rest, -step))
-            dual = min(_room(below, step_below), _room(above, step_above))
+            primal = min(_step_length(a, step), _step_length(rest, -step))
+            dual = min(_step_length(below, step_below), _step_length(above, step_above))
             if not corrector:
                 left = (a + primal * step) @ (below + dual * step_below)
                 left += (rest - primal * step) @ (above + dual * step_above)

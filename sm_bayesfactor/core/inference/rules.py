@@ -84,13 +84,6 @@ class Rule(ABC):
         return outcomes
 
 
-def squared_distance(constraint: Constraint, theta: Floats, covariance: Floats) -> float:
-    """Wald's statistic, less that of the restrictions which hold under H1 too."""
-    gap = theta @ constraint.basis - constraint.target
-    scores = np.linalg.solve(np.linalg.cholesky(covariance), gap)
-    return float(np.sum(scores[constraint.given :] ** 2))
-
-
 def hotelling(wald: float, k: int, df: float) -> Outcome:
     """Hotelling's test of a Wald statistic W whose covariance has `df` degrees of freedom.
 
@@ -133,7 +126,10 @@ class Wald(Rule):
             sound = False
         if not sound or basis.shape[1] > self.highest_rank:
             raise UntestableError(LOW_RANK.format(basis.shape[1]))
-        return Outcome(squared_distance(constraint, self.theta, covariance), self.df_denom)
+        # Wald's statistic, less that of the restrictions which hold under H1 too.
+        gap = self.theta @ basis - constraint.target
+        scores = np.linalg.solve(np.linalg.cholesky(covariance), gap)
+        return Outcome(float(np.sum(scores[constraint.given :] ** 2)), self.df_denom)
 
 
 @dataclass(frozen=True, eq=False)

@@ -113,7 +113,12 @@ class Softmax:
         return score, floats(scipy.linalg.block_diag(*blocks) - spread.T @ spread)
 
     def jeffreys(self, point: Floats) -> tuple[Floats, Floats]:
-        """The score of Firth's penalty, and roughly its information."""
+        """The score of Firth's (1993) penalty, ln |information| / 2, and roughly its information.
+
+        Let a row have the probabilities p of the outcomes other than the reference, and let its
+        predictors have the covariance S. With c = diag(S) - 2 S p, the penalty's slope in those
+        predictors is p (c - p'c) / 2.
+        """
         width = self.matrix.shape[1]
         information = self.slopes(point)[1]
         p = scipy.special.softmax(self._predictors(point), axis=1)[:, 1:]
@@ -121,5 +126,5 @@ class Softmax:
         # The covariance of each row's predictors.
         spread = np.einsum("ijkb,ib->ijk", np.tensordot(self.matrix, inverse, (1, 1)), self.matrix)
         change = np.einsum("ijj->ij", spread) - 2 * np.einsum("ijk,ik->ij", spread, p)
-        pull = p * (change - np.sum(p * change, axis=1)[:, None]) / 2
-        return (pull.T @ self.matrix).ravel(), information * width / len(self.matrix)
+        slopes = p * (change - np.sum(p * change, axis=1)[:, None]) / 2
+        return (slopes.T @ self.matrix).ravel(), information * width / len(self.matrix)

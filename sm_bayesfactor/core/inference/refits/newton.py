@@ -172,19 +172,20 @@ def _maximise_block(
     result = np.full(len(bases), np.nan)
     unfinished = np.arange(len(bases))
     lengths = np.ones(len(bases))
+    # For each earlier step: the change s of the point, the fall y of the score, and 1 / s'y.
     history: list[tuple[Floats, Floats, Floats]] = []
     for _ in range(_MOST_QUICK_STEPS):
         # The two-loop recursion (Nocedal, 1980), with each step kept within its constraint.
         steps = scores.copy()
         weights = []
-        for moved, bent, inverse in reversed(history):
-            weights.append(inverse * np.sum(moved * steps, axis=0))
-            steps -= weights[-1] * bent
+        for shift, fall, inverse in reversed(history):
+            weights.append(inverse * np.sum(shift * steps, axis=0))
+            steps -= weights[-1] * fall
         steps = covariance @ steps
         breaches = np.sum(steps[:, owners] * all_bases, axis=0)
         steps -= np.add.reduceat(all_pulls * breaches, firsts, axis=1)
-        for (moved, bent, inverse), weight in zip(history, reversed(weights), strict=True):
-            steps += (weight - inverse * np.sum(bent * steps, axis=0)) * moved
+        for (shift, fall, inverse), weight in zip(history, reversed(weights), strict=True):
+            steps += (weight - inverse * np.sum(fall * steps, axis=0)) * shift
         gains = np.sum(scores * steps, axis=0)
         done = np.abs(gains[unfinished]) < 1e-9 + 1e-12 * np.abs(values[unfinished])
         result[unfinished[done]] = values[unfinished[done]] + gains[unfinished[done]] / 2
@@ -196,12 +197,12 @@ def _maximise_block(
         )
         better = new_values > values[unfinished]
         taken = unfinished[better]
-        moved, bent = np.zeros_like(steps), np.zeros_like(steps)
-        moved[:, taken] = lengths[taken] * steps[:, taken]
-        bent[:, taken] = scores[:, taken] - new_scores[:, better]
-        product = np.sum(moved * bent, axis=0)
-        history.append((moved, bent, 1 / np.where(product > 0, product, np.inf)))
-        changes += moved
+        shift, fall = np.zeros_like(steps), np.zeros_like(steps)
+        shift[:, taken] = lengths[taken] * steps[:, taken]
+        fall[:, taken] = scores[:, taken] - new_scores[:, better]
+        product = np.sum(shift * fall, axis=0)
+        history.append((shift, fall, 1 / np.where(product > 0, product, np.inf)))
+        changes += shift
         values[taken], scores[:, taken] = new_values[better], new_scores[:, better]
         lengths[unfinished] = np.where(better, 1, lengths[unfinished] / 4)
     return result

@@ -132,8 +132,8 @@ class _Firth:
 
     def slopes(self, point: Floats) -> tuple[Floats, Floats]:
         score, information = self.plain.slopes(point)
-        pull, stiffness = self.jeffreys(point)
-        return score + pull, information + stiffness
+        penalty_score, penalty_information = self.jeffreys(point)
+        return score + penalty_score, information + penalty_information
 
 
 @dataclass(frozen=True, eq=False)

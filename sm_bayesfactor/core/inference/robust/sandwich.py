@@ -174,7 +174,11 @@ class Clusters:
 
 
 def two_way_covariance(fit: Whitened, first: Ints, second: Ints) -> Floats:
-    """That of Cameron, Gelbach and Miller (2011). Libraries differ in how they scale its parts."""
+    """That of Cameron, Gelbach and Miller (2011): V(first) + V(second) - V(their cells).
+
+    Each V is the sandwich clustered in that way, times G / (G - 1) for its own G clusters, and is
+    shaped (rank, rank). Libraries differ in how they scale these parts.
+    """
     orthonormal, triangle = fit.factors
     scores = orthonormal[:, : len(triangle)] * fit.residuals[:, None]
     cells = codes_of(first * (second.max() + 1.0) + second)
