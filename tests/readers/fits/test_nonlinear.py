@@ -491,3 +491,17 @@ def test_weights_on_every_coefficient_of_a_multinomial_model_are_not_repeated(ro
     row = row_of(smbf.bf_from_model(fit, matrix.T if transposed else matrix, test="wald"))
     expected = fit.wald_test(matrix, scalar=True).statistic
     assert [row.statistic, row.df_num] == close([expected, len(rows)])
+
+
+@pytest.mark.parametrize("weights", ["freq_weights", "var_weights"])
+@pytest.mark.parametrize(
+    "family",
+    [families.Gamma(), families.InverseGaussian(), families.Poisson(links.Identity())],
+)
+def test_rows_without_weight_are_as_if_absent_where_the_link_has_no_mean_at_zero(family, weights):
+    is_kept = (VOTERS.index >= 30).astype(float)
+    weighted = glm(family, **{weights: is_kept})("educ ~ years")
+    without = smf.glm("educ ~ years", VOTERS[30:], family=family).fit(tol=1e-12)
+    ours, expected = (smbf.bf_from_model(fit, "years") for fit in (weighted, without))
+    assert ours.log_bf10 == close(expected.log_bf10, 1e-6)
+    assert row_of(ours).estimate == close(without.params["years"], 1e-6)

@@ -91,8 +91,11 @@ class FamilySurface:
         if _is_glm(model):
             copies, trials = floats(model.freq_weights), model.var_weights * model.n_trials
             dispersion = float(result.scale)
-        index = Index(orthonormal, slice(None), offset_of(model))
-        return cls(family_of(model), floats(model.endog), copies, trials, index, dispersion)
+        family, y, offset = family_of(model), floats(model.endog), offset_of(model)
+        if not (counted := copies * trials > 0).all():
+            # The design has zeros in a row without weight, and some links have no mean at 0.
+            offset = np.where(counted, offset, family.link(y[counted].mean()))
+        return cls(family, y, copies, trials, Index(orthonormal, slice(None), offset), dispersion)
 
     @property
     def name(self) -> str:
