@@ -13,7 +13,7 @@ from sm_bayesfactor.analyses.models.terms import by_coefficient, by_term
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.inference.coefficients import CONSTANTS, plain
 from sm_bayesfactor.core.inference.fit import Fit
-from sm_bayesfactor.core.inference.questions.terms import term_constraints
+from sm_bayesfactor.core.inference.questions.nesting import term_constraints
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
 from sm_bayesfactor.readers.fits.classes import read_fit
 from sm_bayesfactor.readers.rounding import half_units

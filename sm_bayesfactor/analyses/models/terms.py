@@ -19,7 +19,7 @@ from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName
 from sm_bayesfactor.core.hypotheses import Alternative, Side
 from sm_bayesfactor.core.inference.fit import Fit
-from sm_bayesfactor.core.inference.questions.terms import term_constraints
+from sm_bayesfactor.core.inference.questions.nesting import term_constraints
 from sm_bayesfactor.core.numerics.arrays import check_choice
 from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.readers.fits.classes import TestName
