@@ -31,15 +31,12 @@ class Pooled(Test):
     suitable: ClassVar[str] = "Normal(mean, sd) and its kin or, for Cohen's d, JZS()"
     per_row = ("value", "n")
     is_signed = True
+    has_formula = False
 
     @property
     def families(self) -> tuple[str, ...]:
         informed = ("informed", "posterior")
         return ("centred", *informed) if self.combined.unit.standardized else informed
-
-    @property
-    def has_formula(self) -> bool:
-        return False
 
     @property
     def degrees(self) -> tuple[Numbers, Numbers]:
@@ -75,14 +72,11 @@ class Inclusion(Test):
 
     suitable = Pooled.suitable
     per_row: ClassVar[tuple[str, ...]] = ("value", "n")
+    has_formula = False
 
     @property
     def families(self) -> tuple[str, ...]:
         return self.having.families
-
-    @property
-    def has_formula(self) -> bool:
-        return False
 
     def p_value(self) -> Floats:
         return floats(np.nan)

@@ -194,14 +194,8 @@ class Levels(ShownAsChi2):
 
     suitable = "Normal(0, sd), for each level's effect"
     per_row = ("value", "df", "n")
-
-    @property
-    def families(self) -> tuple[str, ...]:
-        return ("informed",)
-
-    @property
-    def has_formula(self) -> bool:
-        return False
+    families = ("informed",)
+    has_formula = False
 
     def log_bf10_under(self, prior: Prior) -> Floats:
         if not isinstance(prior, Normal) or prior.is_directional:

@@ -197,14 +197,8 @@ class OrderTest(Test):
     suitable = "CauchyEffect(median), JZS(), HyperG() or GPrior(1)"
     per_row = ("value", "n")
     parts = ("equalities",)
-
-    @property
-    def families(self) -> tuple[str, ...]:
-        return ("centred",)
-
-    @property
-    def has_formula(self) -> bool:
-        return False
+    families = ("centred",)
+    has_formula = False
 
     def p_value(self) -> Floats:
         return np.full(self.shape, np.nan)
