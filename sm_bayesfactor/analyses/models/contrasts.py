@@ -33,7 +33,7 @@ from sm_bayesfactor.results.table import table_of
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class MarginalMeans:
     """A factor's marginal means, within each cell of some others."""
 
     arms: Arms
@@ -186,7 +186,7 @@ def bf_pairwise(
     """
     side = Side.named(alternative)
     fit = sized_fit(result, test, n, prior)
-    levels = Levels.of(fit, factor, by)
+    levels = MarginalMeans.of(fit, factor, by)
     arms = levels.arms
     first, second = np.array(arms.pairs(control, directional=is_directional(side, prior))).T
     identity = np.eye(len(arms.labels))
@@ -253,7 +253,7 @@ def bf_contrast(
     """
     side = Side.named(alternative)
     fit = sized_fit(result, test, n, prior)
-    levels = Levels.of(fit, factor, by)
+    levels = MarginalMeans.of(fit, factor, by)
     if not (isinstance(weights, Mapping | pd.Series) or levels.have_order):
         raise ValueError(
             f"The levels of {factor!r} are text, whose order is unknown: {levels.arms.listed}. "

@@ -9,7 +9,7 @@ import pandas as pd
 import scipy
 
 from sm_bayesfactor.analyses.models import topics
-from sm_bayesfactor.analyses.models.contrasts import Levels
+from sm_bayesfactor.analyses.models.contrasts import MarginalMeans
 from sm_bayesfactor.analyses.models.rows import BalanceOf, Tested, grades_differ, sized_fit
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.grades import GradingName
@@ -54,7 +54,7 @@ class _HypothesisColumns(Columns):
         return table.assign(posterior_probability=chances[:-1])
 
 
-def _reader(fit: Fit, levels: Levels | None) -> OrderReader:
+def _reader(fit: Fit, levels: MarginalMeans | None) -> OrderReader:
     """It gives weights on the levels or, without any, on the coefficients."""
     if levels is None:
         names = fit.coefficients.names
@@ -69,7 +69,7 @@ def _reader(fit: Fit, levels: Levels | None) -> OrderReader:
     return OrderReader(labels, "levels", str(levels.arms.name))
 
 
-def _balance_of(fit: Fit, rows: Floats, levels: Levels | None) -> BalanceOf | None:
+def _balance_of(fit: Fit, rows: Floats, levels: MarginalMeans | None) -> BalanceOf | None:
     """A single restriction gets the default of `bf_from_model`, or on levels of `bf_contrast`."""
     if len(rows) > 1:
         return None
@@ -82,7 +82,7 @@ def _balance_of(fit: Fit, rows: Floats, levels: Levels | None) -> BalanceOf | No
     return lambda *_: Balance(factor=4 * n.item() / fit.sample.n)
 
 
-def _record(fit: Fit, stated: Order, levels: Levels | None, prior: Prior | None) -> Record:
+def _record(fit: Fit, stated: Order, levels: MarginalMeans | None, prior: Prior | None) -> Record:
     """The default prior is that of the test of its equalities or, without any, of its limits."""
     if len(stated.greater) > _MOST_INEQUALITIES:
         raise ValueError(f"{stated.text!r} is past the limit of {_MOST_INEQUALITIES} inequalities.")
@@ -125,7 +125,9 @@ def _record(fit: Fit, stated: Order, levels: Levels | None, prior: Prior | None)
     return Record.of(test, prior, wording, None, details, known_as=known_as, topic=topic)
 
 
-def _unambiguous(fit: Fit, stated: Order, levels: Levels | None, prior: Prior | None) -> Record:
+def _unambiguous(
+    fit: Fit, stated: Order, levels: MarginalMeans | None, prior: Prior | None
+) -> Record:
     record = _record(fit, stated, levels, prior)
     if fit.if_independent is not None:
         other = _record(fit.if_independent, stated, levels, prior)
@@ -193,7 +195,7 @@ def bf_hypotheses(
     if not texts:
         raise ValueError("State at least one hypothesis, such as 'a < b < c'.")
     fit = sized_fit(result, test, n, None)
-    levels = None if factor is None else Levels.of(fit, factor)
+    levels = None if factor is None else MarginalMeans.of(fit, factor)
     reader = _reader(fit, levels)
     records = [_unambiguous(fit, reader.read(text), levels, prior) for text in texts]
     parts = [Part(np.array([row]), record) for row, record in enumerate(records)]

@@ -1,7 +1,12 @@
 """The models of a meta-analysis, each as a likelihood of the mean effect.
 
 The models follow Gronau and others (2017) and, with selection, Maier, Bartoš and Wagenmakers
-(2023). All are equally likely before the data.
+(2023). All are equally likely before the data. Study i has the likelihood L_i of its true effect,
+so with random effects and no selection, that of the mean effect mu is
+
+    L(mu) = E[ product over i of the integral of L_i(theta) N(theta; mu + x_i . beta, tau^2) ]
+
+where E averages over the priors on tau and on the slopes beta. A fixed effect has tau = 0.
 """
 
 from collections.abc import Sequence
@@ -15,10 +20,10 @@ import scipy
 
 from sm_bayesfactor.core.densities import Likelihood, Unit
 from sm_bayesfactor.core.hypotheses import Region
-from sm_bayesfactor.core.inference.meta.curves import Curve
 from sm_bayesfactor.core.inference.meta.marginals import Marginals, marginals_of
 from sm_bayesfactor.core.inference.meta.nuisance import Integrated, Regression
 from sm_bayesfactor.core.inference.meta.selection import Selection
+from sm_bayesfactor.core.inference.meta.splines import Spline
 from sm_bayesfactor.core.inference.meta.studies import Studies
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.panels import Peak
@@ -68,7 +73,7 @@ class TauRule(NamedTuple):
         possible = np.isfinite(log_weights) & (log_weights > -1e5)
         return cls(taus[possible], log_weights[possible])
 
-    def log_terms(self, log_likelihood: Curve) -> Floats:
+    def log_terms(self, log_likelihood: Spline) -> Floats:
         """Each node's weight times the likelihood there, in logs, shaped (nodes, means)."""
         return log_likelihood(self.taus) + self.log_weights[:, None]
 
@@ -86,7 +91,7 @@ class Hierarchy:
     #: How far from the null the prior on the mean effect has much of its mass.
     prior_extent: float
     #: The likelihoods of the mean effect that have been needed so far.
-    _curves: dict[Model, Curve] = field(default_factory=dict)
+    _splines: dict[Model, Spline] = field(default_factory=dict)
 
     @cached_property
     def _reach(self) -> float:
@@ -125,9 +130,9 @@ class Hierarchy:
         flat = regression.integrated(np.tile(means, len(rows)), np.repeat(rows, len(means)))
         return Integrated(*(a.reshape(len(rows), len(means), *a.shape[1:]) for a in flat))
 
-    def over_tau(self, values: Floats) -> Curve:
+    def over_tau(self, values: Floats) -> Spline:
         """Values at the tabulated taus, as a function of any tau."""
-        return Curve.of_tau(self._marginals.taus, values, self._least_error)
+        return Spline.of_tau(self._marginals.taus, values, self._least_error)
 
     def _log_likelihood(self, model: Model, means: Floats) -> Floats:
         values = self.integrated(model, means).log_likelihood
@@ -141,11 +146,11 @@ class Hierarchy:
         if not (model.is_random or model.is_selected or any(model.moderators)):
             of_each = self.studies.log_ratios(means[..., None]) - self.studies.heights
             return floats(of_each.sum(axis=-1))
-        if model not in self._curves:
+        if model not in self._splines:
             peak = self.studies.weighted_mean(self.studies.rough_tau() if model.is_random else 0.0)
             exact = partial(self._log_likelihood, model)
-            self._curves[model] = Curve.of_mean(exact, peak, self.studies.null, self._reach)
-        return self._curves[model](means)
+            self._splines[model] = Spline.of_mean(exact, peak, self.studies.null, self._reach)
+        return self._splines[model](means)
 
 
 class Maximum(NamedTuple):

@@ -12,9 +12,9 @@ from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.densities import EVERYWHERE, Density, WithTails
 from sm_bayesfactor.core.evidence import update
 from sm_bayesfactor.core.hypotheses import Region, Side
-from sm_bayesfactor.core.inference.meta.curves import Curve
 from sm_bayesfactor.core.inference.meta.models import Averaged, Hierarchy, Model
 from sm_bayesfactor.core.inference.meta.questions import Pooled
+from sm_bayesfactor.core.inference.meta.splines import Spline
 from sm_bayesfactor.core.inference.meta.studies import Scale
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.core.numerics.panels import Peak
@@ -38,7 +38,7 @@ class Joint(NamedTuple):
 
     means: Floats
     #: As a function of tau, with a column for each mean. Times tau's prior, it is the posterior.
-    log_likelihood: Curve
+    log_likelihood: Spline
     log_scale: Floats
     #: The log posterior at the nodes of tau's rule, shaped (nodes, means).
     log_weights: Floats
@@ -78,10 +78,10 @@ class Fitted:
         for model in hierarchy.models():
             if model.is_random:
                 means, log_weights = self.mean_rule(model, has_effect=True)
-                curve = hierarchy.over_tau(hierarchy.integrated(model, means).log_likelihood)
-                terms = hierarchy.tau_rule.log_terms(curve)
+                spline = hierarchy.over_tau(hierarchy.integrated(model, means).log_likelihood)
+                terms = hierarchy.tau_rule.log_terms(spline)
                 log_scale = log_weights - scipy.special.logsumexp(terms, axis=0)
-                joints.append(Joint(means, curve, log_scale, terms + log_scale))
+                joints.append(Joint(means, spline, log_scale, terms + log_scale))
         return joints
 
     def log_tau(self) -> Density:

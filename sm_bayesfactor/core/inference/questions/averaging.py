@@ -41,7 +41,7 @@ class Weights:
         )
 
 
-class Inclusion(NamedTuple):
+class TermInclusion(NamedTuple):
     """For each term: its probability before and after the data, and its log Bayes factor."""
 
     before: Floats
@@ -121,7 +121,7 @@ class Enumeration:
             self.after = Weights(scipy.special.log_softmax(self.before.logs + self.log_bf10))
             self.inclusion = self._inclusion()
 
-    def _inclusion(self) -> Inclusion:
+    def _inclusion(self) -> TermInclusion:
         """The Bayes factor is between matched models: those that could have the term or lack it."""
         masks, parents = self.masks, self.candidates.parents
         rows = []
@@ -135,7 +135,7 @@ class Enumeration:
             before = self.before.log_sum(with_term) - self.before.log_sum(without)
             after = self.after.log_sum(with_term) - self.after.log_sum(without)
             rows.append([self.before.values @ has, min(self.after.values @ has, 1), after - before])
-        return Inclusion(*floats(rows).T)
+        return TermInclusion(*floats(rows).T)
 
     def coefficients(self) -> Floats:
         """The posterior mean and SD of each coefficient over all models, shaped (2, coefficients).

@@ -204,6 +204,11 @@ class OrderTest(Test):
         return np.full(self.shape, np.nan)
 
     def support_under(self, prior: Prior) -> Support:
+        """With the inequalities' posterior probability f and their prior probability c.
+
+        Against the unconstrained model the Bayes factor is f / c, times BF01 of any equalities.
+        Without those, against the complement it is (f / c) / ((1 - f) / (1 - c)).
+        """
         if prior.is_bound:
             raise TypeError(f"{prior!r} cannot be the prior of an order. Use {self.suitable}.")
         before = after = LogChance()

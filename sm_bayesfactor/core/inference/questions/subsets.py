@@ -128,7 +128,12 @@ def _sweep(models: _Partial, candidates: Candidates, term: int) -> Iterator[_Par
 def _least_squares(
     candidates: Candidates, theta: Floats, residual: float, df: float, n: float, *, estimates: bool
 ) -> Iterator[Models]:
-    """From one factorisation. `df` is that of the residual with every term in the model."""
+    """Each model's F against the smallest, from one factorisation.
+
+    F = ((RSS_0 - RSS) / k) / (RSS / (df_0 - k)), for a model that adds k to the rank. `theta` is
+    the response in the design's orthonormal coordinates, shaped (rank,). `residual` is the length
+    of the rest of it, and `df` its degrees of freedom, with every term in the model.
+    """
     design = candidates.design
     order = [*candidates.always, *(column for term in candidates.columns for column in term)]
     matrix = np.pad(design.columns[:, order], [(0, 1), (0, 1)])

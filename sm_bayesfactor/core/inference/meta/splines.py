@@ -17,7 +17,7 @@ _TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Spline:
     """A spline in u = asinh((x - centre) / width), of one log likelihood or of a column of them.
 
     Past its last knots it goes on falling in a straight line, which is a power of x.
