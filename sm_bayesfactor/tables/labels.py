@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sm_bayesfactor.analyses.models.topics import variable
 from sm_bayesfactor.core.topic import Topic
 from sm_bayesfactor.display import phrases, typeset
 from sm_bayesfactor.display.claims import CONSTANT
-from sm_bayesfactor.display.formats.paper_table import INDENT, Column, PaperTable
+from sm_bayesfactor.display.formats.paper_table import INDENT, Cell, Column, PaperTable
 from sm_bayesfactor.tables import saved
 from sm_bayesfactor.tables.tested import TestedTable, label_text
 
@@ -40,12 +41,22 @@ class Line(NamedTuple):
     #: The position in the frame of the row that it shows. A heading or a reference has none.
     row: int | None = None
     is_reference: bool = False
+    #: Its label in a Styler's index, where that is not the text.
+    key: Any = None
 
 
-def along(heading: str, shown: list[Line], body: Iterable[Column], note: str) -> PaperTable:
-    """A table with these lines, from columns that have a cell for each row of the frame."""
-    stub = Column.of_texts(None, heading, [line.label for line in shown], "left")
-    return PaperTable([stub], [c.at_rows([line.row for line in shown]) for c in body], note)
+def along(heading: str, shown: list[Line], body: Iterable[Column], note: str = "") -> PaperTable:
+    """A table with these lines, from columns that have a cell for each row of the frame.
+
+    The first column marks each reference level, unless it is that of the Bayes factors.
+    """
+    stub = Column(None, heading, [Cell(line.label, line.key) for line in shown], "left")
+    first, *later = (column.at_rows([line.row for line in shown]) for column in body)
+    marked = [
+        Cell("reference") if line.is_reference and first.key != "bf10" else cell
+        for line, cell in zip(shown, first.cells, strict=True)
+    ]
+    return PaperTable([stub], [replace(first, cells=marked), *later], note)
 
 
 def at_level(predictor: Any, level: Any) -> str:
@@ -119,5 +130,5 @@ def lines(table: TestedTable) -> list[Line]:
         if reference and (segment, reference) not in references:
             references.add((segment, reference))
             result.append(Line(indent + reference, is_reference=True))
-        result.append(Line(indent + name_of(table, row), row))
+        result.append(Line(indent + name_of(table, row), row, key=table.frame.index[row]))
     return result

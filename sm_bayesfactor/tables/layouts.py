@@ -147,18 +147,7 @@ def _in_rows(table: TestedTable, body: list[Column]) -> PaperTable:
     """A line for each row, with the headings of segments and the reference levels among them."""
     if table.kind not in labels.HEADINGS:
         return PaperTable(_index_stub(table), body)
-    lines = labels.lines(table)
-    cells = [
-        Cell(line.label, None if line.row is None else table.frame.index[line.row])
-        for line in lines
-    ]
-    first, *later = (column.at_rows([line.row for line in lines]) for column in body)
-    first_cells = [
-        Cell("reference") if line.is_reference and first.key != "bf10" else cell
-        for line, cell in zip(lines, first.cells, strict=True)
-    ]
-    stub = Column(table.frame.index.names[-1], labels.heading(table), cells, "left")
-    return PaperTable([stub], [replace(first, cells=first_cells), *later])
+    return labels.along(labels.heading(table), labels.lines(table), body)
 
 
 def _matrix(table: TestedTable) -> PaperTable:

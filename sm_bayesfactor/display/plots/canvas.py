@@ -166,6 +166,15 @@ def effect_axis(ax: "Axes", unit: Unit, low: float, high: float, direction: str 
     axis.set_label_text(name, **LITERAL)
 
 
+def axis_around(
+    ax: "Axes", unit: Unit, effects: Floats, direction: str = "x", room: float = 0.05
+) -> None:
+    """An `effect_axis` that holds these effects, and a share `room` of their span at each end."""
+    finite = effects[np.isfinite(effects)]
+    margin = room * np.ptp(finite) or 1
+    effect_axis(ax, unit, finite.min() - margin, finite.max() + margin, direction)
+
+
 def _factor_ticks(
     ticks: list[float], outermost: float, low: float, high: float
 ) -> dict[float, str]:

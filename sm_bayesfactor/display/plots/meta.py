@@ -125,10 +125,7 @@ def plot_forest(ax: "Axes | None", rows: Rows, record: Record, spread: Spread | 
     ax.axvline(float(effect.null), color=GREY, linestyle=":", linewidth=1)
     ax.axhline(count - 0.25, color=GREY, linewidth=0.5)
 
-    ends = np.r_[unit.internal(limits[drawn]).ravel(), scale.null]
-    ends = ends[np.isfinite(ends)]
-    margin = np.ptp(ends) / 20
-    canvas.effect_axis(ax, unit, ends.min() - margin, ends.max() + margin)
+    canvas.axis_around(ax, unit, np.r_[unit.internal(limits[drawn]).ravel(), scale.null])
     ax.set_yticks(heights, labels, size=9, **LITERAL)
     ax.set_ylim(heights[-1] + 0.7, -0.7)
     ax.tick_params(axis="y", length=0)
@@ -163,8 +160,7 @@ def plot_funnel(ax: "Axes | None", studies: Studies, record: Record, bias: Recor
     ax.scatter(unit.shown(studies.estimates), studies.errors, 22, INK, zorder=3)
     reach = _FUNNEL_REACH * largest * floats([-1, 1])
     ends = np.r_[studies.estimates, pooled + reach, studies.null + reach]
-    margin = np.ptp(ends) / 30
-    canvas.effect_axis(ax, unit, ends.min() - margin, ends.max() + margin)
+    canvas.axis_around(ax, unit, ends, room=1 / 30)
     ax.set_ylim(largest, 0)
     ax.set_ylabel("standard error of its log" if unit.ratio else "standard error")
     if bias is not None:
