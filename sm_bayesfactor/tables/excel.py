@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 from pandas.io.formats.style import Styler
 
-from sm_bayesfactor.display.extras import require
 from sm_bayesfactor.display.formats import fitting
 from sm_bayesfactor.display.formats.paper_table import Cell, Column, PaperTable
 
@@ -85,20 +84,12 @@ def _styled(styler: Any, stub: list[Column], body: list[Column], *, header: bool
     )
 
 
-def write(
-    styler: Any,
-    described: PaperTable,
-    caption: str,
-    target: Any,
-    sheet_name: str,
-    options: dict[str, Any],
-) -> None:
-    """`options` are those of pandas. The first row has the headings, so that it reads back."""
-    if not isinstance(target, pd.ExcelWriter):
-        engine: Any = options.pop("engine", None) or require("openpyxl", "excel").__name__
-        with pd.ExcelWriter(target, engine=engine) as opened:
-            return write(styler, described, caption, opened, sheet_name, options)
-    writer: Any = target
+def write(styler: Any, writer: Any, sheet_name: str, options: dict[str, Any]) -> None:
+    """A `PaperStyler` into an open `ExcelWriter`, with the `options` of pandas' `to_excel`.
+
+    The first row has the headings, so that it reads back.
+    """
+    described: PaperTable = styler.described
     if writer.engine == "xlsxwriter":
         sheet = writer.sheets.get(sheet_name) or writer.book.add_worksheet(sheet_name)
         sheet.add_write_handler(str, _write_string)
@@ -118,6 +109,7 @@ def write(
     table.to_excel(writer, startrow=top, **place, **options)
     widths = [_width(column) for column in (*stub, *body)]
     note = textwrap.wrap(f"Note. {described.note}", max(int(sum(widths)), _WIDEST))
+    caption = styler.caption[0] if isinstance(styler.caption, tuple | list) else styler.caption
     foot: Any = pd.DataFrame([text for text in (caption, *note) if text])
     foot_row = top + len(table.index) + 1
     foot.to_excel(writer, startrow=foot_row, **place)
@@ -126,11 +118,10 @@ def write(
     if writer.engine == "xlsxwriter":
         for number, width in enumerate(widths, left):
             sheet.set_column(number, number, width)
-        return None
+        return
     for number, width in enumerate(widths, left + 1):
         sheet.column_dimensions[sheet.cell(top + 1, number).column_letter].width = width
     for row in sheet.iter_rows(top + 1, foot_row + len(foot), left + 1, left + len(widths)):
         for written in row:
             if written.data_type in ("f", "e"):  # a formula, or an error such as #N/A
                 written.data_type = "s"
-    return None

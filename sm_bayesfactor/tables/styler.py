@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.io.formats.style import Styler
 
+from sm_bayesfactor.display.extras import require
 from sm_bayesfactor.display.formats import escaping
 from sm_bayesfactor.display.formats.paper_table import Cell, Column, PaperTable
 from sm_bayesfactor.tables import excel, templates
@@ -47,8 +48,12 @@ class PaperStyler(_Base):  # type: ignore[misc]
 
     def to_excel(self, excel_writer: Any, sheet_name: str = "Sheet1", **options: Any) -> None:
         """As in pandas, with the headings of the paper, and the caption and note underneath."""
-        caption = self.caption[0] if isinstance(self.caption, tuple | list) else self.caption
-        excel.write(self, self.described, caption or "", excel_writer, sheet_name, options)
+        if isinstance(excel_writer, pd.ExcelWriter):
+            excel.write(self, excel_writer, sheet_name, options)
+            return
+        engine: Any = options.pop("engine", None) or require("openpyxl", "excel").__name__
+        with pd.ExcelWriter(excel_writer, engine=engine) as writer:
+            excel.write(self, writer, sheet_name, options)
 
 
 def _plain(value: Any) -> Any:
