@@ -103,8 +103,8 @@ class Html(_Template):
     def render(self, **page: Any) -> str:
         shown = self.shown(page)
         spanning = [
-            _heading(text, "spanner" if text else "", f'colspan="{count}"')
-            for text, count in spans(shown.columns)
+            _heading(text, "spanner" if text else "", f'colspan="{len(places)}"')
+            for text, places in spans(shown.columns)
         ]
         page["head"] = [row for row in (spanning, _headings(page, shown.stub)) if row]
         for cell in (cell for row in page["head"] + page["body"] for cell in row):
@@ -124,13 +124,11 @@ def _with_spanners(
     """The rows of headings. If `ruled`, each spanning heading has a rule under it."""
     spanning = []
     rules = ""
-    start = 0
-    for text, count in spans(columns):
-        folded = markup.in_latex(text, sum(widths[start : start + count]), "centre", "b")
-        spanning.append(_heading(rf"\multicolumn{{{count}}}{{c}}{{{folded}}}"))
+    for text, places in spans(columns):
+        folded = markup.in_latex(text, sum(widths[i] for i in places), "centre", "b")
+        spanning.append(_heading(rf"\multicolumn{{{len(places)}}}{{c}}{{{folded}}}"))
         if text and ruled:
-            rules += rf"\cmidrule(lr){{{start + 1}-{start + count}}} "
-        start += count
+            rules += rf"\cmidrule(lr){{{places[0] + 1}-{places[-1] + 1}}} "
     headings[0]["display_value"] = rules + headings[0]["display_value"]
     return [row for row in (spanning, headings) if row]
 

@@ -38,7 +38,9 @@ _NARROWEST = 8.0
 
 
 class Size(NamedTuple):
+    #: In LaTeX, and in points for Word.
     command: str
+    points: int
     #: The width of an em. Smaller sizes of Computer Modern are relatively wider.
     em: float
     #: The space on each side of a column.
@@ -46,11 +48,11 @@ class Size(NamedTuple):
 
 
 _SIZES = (
-    Size("", 10.0, 6),
-    Size(r"\small", 9.25, 4),
-    Size(r"\footnotesize", 8.5, 3),
-    Size(r"\scriptsize", 8.0, 2),
-    Size(r"\tiny", 6.9, 1.5),
+    Size("", 10, 10.0, 6),
+    Size(r"\small", 9, 9.25, 4),
+    Size(r"\footnotesize", 8, 8.5, 3),
+    Size(r"\scriptsize", 7, 8.0, 2),
+    Size(r"\tiny", 6, 6.9, 1.5),
 )
 
 
@@ -87,31 +89,26 @@ def longest_word(text: str) -> float:
     return longest
 
 
-def _widths(column: Column) -> tuple[float, float]:
-    """Its width with nothing folded, and with its heading and any words folded."""
+def _folded_width(column: Column) -> float:
+    """With its heading and any words folded."""
     cells = max(map(ems, column.texts), default=0.0)
-    natural = max(cells, ems(column.heading))
     if column.align == "left":
         cells = min(cells, max([_NARROWEST, *map(longest_word, column.texts)]))
-    return natural, max(cells, longest_word(column.heading))
+    return max(cells, longest_word(column.heading))
 
 
 def _with_spanners(columns: Sequence[Column], widths: list[float]) -> list[float]:
     """A spanning heading may be folded, but its columns must hold its longest word."""
-    start = 0
-    for spanner, count in spans(columns):
-        start += count
-        widths[start - 1] += max(longest_word(spanner) - sum(widths[start - count : start]), 0)
+    for spanner, places in spans(columns):
+        widths[places[-1]] += max(longest_word(spanner) - sum(widths[i] for i in places), 0)
     return widths
 
 
 def fit(columns: Sequence[Column], text_width: float = TEXT_WIDTH, *, fold: bool = True) -> Fitted:
     """The largest size at which the table fits. Headings are folded first, and then words."""
-    bounds = [_widths(column) for column in columns]
-    if not fold:
-        bounds = [(whole, whole) for whole, _ in bounds]
-    least = _with_spanners(columns, [folded for _, folded in bounds])
-    natural = [max(whole, low) for (whole, _), low in zip(bounds, least, strict=True)]
+    whole = [max(map(ems, [column.heading, *column.texts])) for column in columns]
+    least = _with_spanners(columns, list(map(_folded_width, columns)) if fold else whole.copy())
+    natural = list(map(max, whole, least))
     unfolded_cells = [
         max([low, *map(ems, column.texts)]) for column, low in zip(columns, least, strict=True)
     ]

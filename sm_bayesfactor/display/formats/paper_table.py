@@ -107,22 +107,9 @@ class PaperTable:
         return self
 
 
-def spans(columns: Sequence[Column]) -> list[tuple[str, int]]:
-    """Each spanning heading and the number of columns under it; none if no column has one."""
+def spans(columns: Sequence[Column]) -> list[tuple[str, list[int]]]:
+    """Each spanning heading and the positions of the columns under it; none if none has one."""
     if not any(column.spanner for column in columns):
         return []
-    groups = groupby(column.spanner for column in columns)
-    return [(spanner, len(list(members))) for spanner, members in groups]
-
-
-def without_repeats(stub: Sequence[Column]) -> list[list[str]]:
-    """The stub's texts by column, blank where a row only repeats the outer labels above it."""
-    rows = list(zip(*(column.texts for column in stub), strict=True))
-    return [
-        [
-            "" if i and level < len(stub) - 1 and row[: level + 1] == rows[i - 1][: level + 1]
-            else row[level]
-            for i, row in enumerate(rows)
-        ]
-        for level in range(len(stub))
-    ]  # fmt: skip
+    groups = groupby(range(len(columns)), key=lambda place: columns[place].spanner)
+    return [(spanner, list(places)) for spanner, places in groups]

@@ -12,7 +12,6 @@ from sm_bayesfactor.display.formats.paper_table import (
     lines_of,
     marked_note,
     spans,
-    without_repeats,
 )
 
 _FONT = "Times New Roman"
@@ -20,7 +19,6 @@ _FONT = "Times New Roman"
 _SPARE = 2
 #: A table of at most this many rows is kept on one page.
 _SHORT = 30
-_POINTS = {"": 10, r"\small": 9, r"\footnotesize": 8, r"\scriptsize": 7, r"\tiny": 6}
 _STYLES = {"italic": "italic", "sub": "subscript", "sup": "superscript"}
 _TWIPS = 20  # in a point
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -71,11 +69,10 @@ def _headings(table: Any, columns: Sequence[Column], points: float) -> None:
     rows = []
     if spanning := spans(columns):
         rows.append(table.add_row())
-        cells, start = rows[0].cells, 0
-        for spanner, count in spanning:
-            cell = cells[start].merge(cells[start + count - 1])
+        cells = rows[0].cells
+        for spanner, places in spanning:
+            cell = cells[places[0]].merge(cells[places[-1]])
             _fill(cell, spanner, "center", points, ("top", "bottom") if spanner else ("top",))
-            start += count
     rows.append(table.add_row())
     for cell, column in zip(rows[-1].cells, columns, strict=True):
         rules = ("bottom",) if spanning else ("top", "bottom")
@@ -92,7 +89,7 @@ def _empty_table(document: Any, columns: Sequence[Column]) -> tuple[Any, int]:
     text_width = (section.page_width - section.left_margin - section.right_margin) / length(1)
     size, widths = fitting.fit(columns, text_width - _SPARE * len(columns))
     around = 2 * size.padding + _SPARE
-    points_per_em = max((text_width - around * len(columns)) / sum(widths), _POINTS[size.command])
+    points_per_em = max((text_width - around * len(columns)) / sum(widths), size.points)
 
     table = document.add_table(rows=0, cols=len(columns))
     table.autofit = False
@@ -103,7 +100,11 @@ def _empty_table(document: Any, columns: Sequence[Column]) -> tuple[Any, int]:
     properties.insert_element_before(margins, "w:tblLook")
     for side in ("left", "right"):
         _element(margins, side, w=round(_TWIPS * size.padding), type="dxa")
-    return table, _POINTS[size.command]
+    return table, size.points
+
+
+def _repeats_above(outer: Sequence[Column], row: int) -> bool:
+    return row > 0 and all(c.cells[row].text == c.cells[row - 1].text for c in outer)
 
 
 def add_table(document: Any, described: PaperTable, caption: str) -> None:
@@ -115,12 +116,14 @@ def add_table(document: Any, described: PaperTable, caption: str) -> None:
     columns = described.columns
     table, points = _empty_table(document, columns)
     _headings(table, columns, points)
-    texts = [*without_repeats(described.stub), *(column.texts for column in described.body)]
-    length = len(texts[0])
+    length = len(columns[0].cells)
     for row in range(length):
         rules = ("bottom",) if row == length - 1 else ()
-        for cell, column, of_column in zip(table.add_row().cells, columns, texts, strict=True):
-            _fill(cell, of_column[row], column.align, points, rules, column.cells[row].fill)
+        for place, (cell, column) in enumerate(zip(table.add_row().cells, columns, strict=True)):
+            text, _, colour = column.cells[row]
+            if place < len(described.stub) - 1 and _repeats_above(columns[: place + 1], row):
+                text = ""  # an outer label is written once
+            _fill(cell, text, column.align, points, rules, colour)
     if length <= _SHORT:
         for cell in (cell for row in table.rows for cell in row.cells):
             cell.paragraphs[0].paragraph_format.keep_with_next = True
