@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, Self, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -28,100 +27,74 @@ from sm_bayesfactor.readers.fits.classes import TestName, each_model
 from sm_bayesfactor.readers.restrictions.spellings import Hypothesis
 from sm_bayesfactor.tables.labels import at_level
 
-#: A row's label, and its cell for each model.
-Row = tuple[str, list[str]]
+#: A row's label, and its cells by the position of their model. The other cells are blank.
+Row = tuple[str, dict[int, str]]
 
 
-@dataclass(frozen=True)
-class _Column:
-    """What `summary_col` reads of a fit, with the standard errors and p-values of our tests."""
+class _Model(NamedTuple):
+    """A fit, and the tests of its coefficients."""
 
-    result: Any
-    params: pd.Series
-    bse: Any
-    pvalues: Any
-    model: SimpleNamespace
-    rsquared: float
-    rsquared_adj: float
-
-    @property
-    def tvalues(self) -> Any:
-        return self.params / self.bse
-
-    def conf_int(self, alpha: float) -> Any:
-        """`summary_col` asks for it, and does not show it."""
-        return np.full((len(self.params), 2), np.nan)
-
-
-@dataclass(frozen=True)
-class _Model:
-    """One column of the table. A model that cannot be tested has only its `reason`."""
-
-    result: Any
-    fit: Fit | None = None
-    record: Record | None = None
-    reason: str = ""
-
-    @classmethod
-    def of(cls, result: Any, test: str, n: float | None, prior: Prior | None) -> Self:
-        fit = sized_fit(result, test, n, prior)
-        if fit.equations > 1:
-            raise TypeError(
-                "summary_col cannot lay out several equations. Use bf_table(by='coef')."
-            )
-        columns = list(range(len(fit.coefficients.names)))
-        return cls(result, fit, by_coefficient(fit, columns, prior, Side.BOTH))
-
-    def factors(self) -> dict[str, str]:
-        """By coefficient, its BF10 in brackets."""
-        if self.record is None:
-            return {}
-        pairs = zip(self.record.index, self.record.log_bf10, strict=True)
-        return {name: f"[{numbers.bayes_factor(log) or 'no test'}]" for name, log in pairs}
-
-    def column(self, blank_name: str) -> _Column:
-        """`blank_name` is a coefficient of another model, for one that has none to show."""
-        if self.fit is None or self.record is None:
-            blank = pd.Series(np.nan, [blank_name])
-            model = SimpleNamespace(endog_names="not tested", exog_names=[blank_name])
-            return _Column(self.result, blank, blank, blank, model, np.nan, np.nan)
-        remarks, details = self.fit.remarks, self.record.details
-        values = {"estimate": details.estimate, "error": details.std_error}
-        table = pd.DataFrame({**values, "p": self.record.test.p_value()}, index=self.record.index)
-        if remarks.nuisance is not None:
-            nuisance = pd.DataFrame(remarks.nuisance, self.fit.coefficients.nuisance, table.columns)
-            table = pd.concat([table, nuisance])
-        model = SimpleNamespace(endog_names=remarks.response, exog_names=list(table.index))
-        estimate, error, p = (table[name] for name in table.columns)
-        return _Column(self.result, estimate, error, p, model, *remarks.r_squared)
+    fit: Fit
+    record: Record
 
 
 def _models(
     results: Sequence[Any], test: str, n: float | None, prior: Prior | None
-) -> list[_Model]:
-    """It is an error if none can be tested."""
-    models, errors = [], []
-    for result in results:
+) -> tuple[dict[int, _Model], dict[int, ValueError]]:
+    """By position: the models that can be tested, and why the others cannot. Some must be."""
+    models, errors = {}, {}
+    for place, result in enumerate(results):
         try:
-            models.append(_Model.of(result, test, n, prior))
+            fit = sized_fit(result, test, n, prior)
+            if fit.equations > 1:
+                raise TypeError(
+                    "summary_col cannot lay out several equations. Use bf_table(by='coef')."
+                )
+            columns = list(range(len(fit.coefficients.names)))
+            models[place] = _Model(fit, by_coefficient(fit, columns, prior, Side.BOTH))
         except ValueError as error:
-            errors.append(error)
-            models.append(_Model(result, reason=str(error)))
-    if len(errors) == len(models):
+            errors[place] = error
+    if not models:
         raise errors[0] if errors else ValueError("Give at least one fit.")
-    return models
+    return models, errors
 
 
-def _on_results(
-    info: Mapping[str, Any], results: Sequence[Any]
-) -> dict[str, Callable[[_Column], Any]]:
+def _stand_in(result: Any, model: _Model | None, blank_name: str) -> SimpleNamespace:
+    """What `summary_col` reads of a fit, with the standard errors and p-values of our tests.
+
+    `blank_name` is a coefficient of another model, for one that has none to show.
+    """
+    table = pd.DataFrame(np.nan, [blank_name], ["estimate", "error", "p"])
+    response, r_squared = "not tested", (np.nan, np.nan)
+    if model is not None:
+        fit, record = model
+        values = {"estimate": record.details.estimate, "error": record.details.std_error}
+        table = pd.DataFrame({**values, "p": record.test.p_value()}, index=record.index)
+        if fit.remarks.nuisance is not None:
+            nuisance = pd.DataFrame(fit.remarks.nuisance, fit.coefficients.nuisance, table.columns)
+            table = pd.concat([table, nuisance])
+        response, r_squared = fit.remarks.response, fit.remarks.r_squared
+    return SimpleNamespace(
+        result=result,
+        params=table["estimate"],
+        bse=table["error"],
+        tvalues=table["estimate"] / table["error"],
+        pvalues=table["p"],
+        conf_int=lambda alpha: np.full((len(table), 2), np.nan),  # asked for, but not shown
+        model=SimpleNamespace(endog_names=response, exog_names=list(table.index)),
+        rsquared=r_squared[0],
+        rsquared_adj=r_squared[1],
+    )
+
+
+def _on_results(info: Mapping[str, Any], results: Sequence[Any]) -> dict[str, Callable[[Any], Any]]:
     """The user's `info_dict`, whose functions take the fit and may be listed by its class."""
 
     def functions_for(result: Any) -> Mapping[str, Any]:
         by_class: Mapping[str, Any] = info.get(type(getattr(result, "model", None)).__name__, info)
         return by_class
 
-    def value(label: str, column: _Column) -> Any:
+    def value(label: str, column: SimpleNamespace) -> Any:
         function = functions_for(column.result).get(label)
         return function(column.result) if callable(function) else ""
 
@@ -129,17 +102,16 @@ def _on_results(
     return {label: partial(value, label) for label in labels}
 
 
-def _joint(models: Sequence[_Model], H: Hypothesis, prior: Prior | None) -> list[str]:
+def _joint(models: Mapping[int, _Model], H: Hypothesis, prior: Prior | None) -> dict[int, str]:
     """Blank for a model that lacks some of the coefficients, and an error if all do."""
-    cells, failure = [], None
-    for model in models:
+    cells, failure = {}, None
+    for place, (fit, _) in models.items():
         try:
-            record = model.fit and of_hypothesis(model.fit, H, None, prior, Side.BOTH)
-            cells.append(numbers.bayes_factor(float(record.log_bf10)) if record else "")
+            record = of_hypothesis(fit, H, None, prior, Side.BOTH)
+            cells[place] = numbers.bayes_factor(float(record.log_bf10))
         except (UnknownNameError, UntestableError) as error:
-            cells.append("")
             failure = error
-    if failure and not any(cells):
+    if failure and not any(cells.values()):
         raise failure
     return cells
 
@@ -156,51 +128,55 @@ def _labels(records: Sequence[Record]) -> dict[str, str]:
     return {name: label for name, label in words.items() if uses[label] == 1}
 
 
-def _coefficient_rows(table: pd.DataFrame, models: Sequence[_Model]) -> list[Row]:
+def _coefficient_rows(table: pd.DataFrame, models: Mapping[int, _Model]) -> list[Row]:
     """The table's rows, with BF10 under the standard errors, which are the rows without a label."""
-    factors = [model.factors() for model in models]
+    factors: dict[str, dict[int, str]] = {}
+    for place, (_, record) in models.items():
+        for name, log in zip(record.index, record.log_bf10, strict=True):
+            factors.setdefault(name, {})[place] = f"[{numbers.bayes_factor(log) or 'no test'}]"
     names = table.index.astype(str)
-    labels = _labels([model.record for model in models if model.record])
+    labels = _labels([record for _, record in models.values()])
     rows = []
     for position, name in enumerate(names):
         cells = [re.sub(r"^\(?nan\)?$", "", str(cell)) for cell in table.iloc[position]]
         if any(cells):
-            rows.append((labels.get(name, name), cells))
-        cells = [by_name.get(names[position - 1], "") for by_name in factors]
-        if not name and any(cells):
-            rows.append(("", cells))
+            rows.append((labels.get(name, name), dict(enumerate(cells))))
+        if not name and names[position - 1] in factors:
+            rows.append(("", factors[names[position - 1]]))
     return rows
 
 
-def _design_rows(models: Sequence[_Model]) -> list[Row]:
+def _design_rows(models: Mapping[int, _Model]) -> list[Row]:
     """The absorbed effects, the clusters and the first stages, where some model has any."""
-    remarks = [model.fit and model.fit.remarks for model in models]
-    known = [remark for remark in remarks if remark]
-    rows = [
-        (
-            f"{variable(name)} fixed effects",
-            [("Yes" if name in r.absorbed else "No") if r else "" for r in remarks],
-        )
-        for name in dict.fromkeys(name for remark in known for name in remark.absorbed)
-    ]
-    rows.append(("Clustered by", [", ".join(r.clustered_by) if r else "" for r in remarks]))
-    instrumented = dict.fromkeys(name for remark in known for name in remark.first_stage_f)
-    for name in instrumented:
-        label = "First-stage F" if len(instrumented) == 1 else f"First-stage F ({variable(name)})"
-        values = [r.first_stage_f.get(name) if r else None for r in remarks]
-        rows.append((label, ["" if value is None else f"{value:.1f}" for value in values]))
-    return [(label, cells) for label, cells in rows if any(cells)]
+    remarks = {place: fit.remarks for place, (fit, _) in models.items()}
+    rows = []
+    for name in dict.fromkeys(name for r in remarks.values() for name in r.absorbed):
+        cells = {place: "Yes" if name in r.absorbed else "No" for place, r in remarks.items()}
+        rows.append((f"{variable(name)} fixed effects", cells))
+    clusters = {place: ", ".join(r.clustered_by) for place, r in remarks.items()}
+    if any(clusters.values()):
+        rows.append(("Clustered by", clusters))
+    first_stages: dict[str, dict[int, str]] = {}
+    for place, remark in remarks.items():
+        for name, value in remark.first_stage_f.items():
+            first_stages.setdefault(name, {})[place] = f"{value:.1f}"
+    for name, cells in first_stages.items():
+        label = "First-stage F" if len(first_stages) == 1 else f"First-stage F ({variable(name)})"
+        rows.append((label, cells))
+    return rows
 
 
-def _size_rows(models: Sequence[_Model]) -> list[Row]:
-    sizes = [numbers.span(model.record.test.n) if model.record else "" for model in models]
-    observations = [numbers.size(m.fit.sample.observations) if m.fit else "" for m in models]
+def _size_rows(models: Mapping[int, _Model]) -> list[Row]:
+    sizes = {place: numbers.span(model.record.test.n) for place, model in models.items()}
+    observations = {place: numbers.size(m.fit.sample.observations) for place, m in models.items()}
     rows = [("n for BF10", sizes)]
     return rows if sizes == observations else [("Observations", observations), *rows]
 
 
-def _notes(models: Sequence[_Model], names: Sequence[object]) -> list[str]:
-    records = [model.record for model in models if model.record]
+def _notes(
+    models: Mapping[int, _Model], errors: Mapping[int, ValueError], names: pd.Index
+) -> list[str]:
+    records = [record for _, record in models.values()]
     rows = [record.row(row) for record in records for row in range(record.log_bf10.size)]
     tested = [row for row in rows if not np.isnan(row.log_bf10)] or rows
     # An instrumented fit names two tests, of which it may share the first with other fits.
@@ -209,15 +185,16 @@ def _notes(models: Sequence[_Model], names: Sequence[object]) -> list[str]:
         f"BF10 in brackets, from {typeset.series(tests)}.",
         f"Prior: {'; '.join(priors.by_family(tested))}.",
     ]
-    for name, model in zip(names, models, strict=True):
+    for place, name in enumerate(names):
         where = f"model {str(name).strip()}"
-        if model.record is None:
-            notes.append(f"No test of {where}: {model.reason}")
+        if place in errors:
+            notes.append(f"No test of {where}: {errors[place]}")
             continue
-        labels = _labels([model.record])
-        for row in np.flatnonzero(np.isnan(model.record.log_bf10)).tolist():
-            coefficient = model.record.index[row]
-            reason = phrases.first_clause(model.record.row(row).details.reason)
+        record = models[place].record
+        labels = _labels([record])
+        for row in np.flatnonzero(np.isnan(record.log_bf10)).tolist():
+            coefficient = record.index[row]
+            reason = phrases.first_clause(record.row(row).details.reason)
             notes.append(f"No test of {labels.get(coefficient, coefficient)} in {where}: {reason}.")
     return notes
 
@@ -272,19 +249,21 @@ def bf_summary_col(
     check_choice("test", test, get_args(TestName))
     given = results if isinstance(results, list | tuple) else [results]
     results = [result for several in given for result in each_model(several)]
-    models = _models(results, test, n, prior)
+    models, errors = _models(results, test, n, prior)
     if options.get("info_dict"):
         options["info_dict"] = _on_results(options["info_dict"], results)
-    some_name = next(model.record.index[0] for model in models if model.record)
+    some_name = next(model.record.index[0] for model in models.values())
+    stand_ins = [_stand_in(r, models.get(place), some_name) for place, r in enumerate(results)]
     summary = LiteralSummary()
-    summary.__dict__.update(vars(summary_col([m.column(some_name) for m in models], **options)))
+    summary.__dict__.update(vars(summary_col(stand_ins, **options)))
 
     table = summary.tables[0]
     rows = _coefficient_rows(table, models)
     rows += [(f"{label} (BF10)", _joint(models, H, prior)) for label, H in (tests or {}).items()]
-    labels, cells = zip(*rows, *_design_rows(models), *_size_rows(models), strict=True)
-    summary.tables[0] = pd.DataFrame(list(cells), index=list(labels), columns=table.columns)
-    for note in _notes(models, list(table.columns)):
+    rows += [*_design_rows(models), *_size_rows(models)]
+    texts = [[cells.get(place, "") for place in range(len(results))] for _, cells in rows]
+    summary.tables[0] = pd.DataFrame(texts, [label for label, _ in rows], table.columns)
+    for note in _notes(models, errors, table.columns):
         summary.add_text(note)
     if caption is not None:
         summary.add_title(caption)
