@@ -21,6 +21,8 @@ from sm_bayesfactor.results.frames import from_log
 from sm_bayesfactor.tables.tested import TestedTable, label_text
 
 Format = Callable[[float], str]
+#: Writes a value of an effect, and the limits of its interval.
+EffectFormat = Callable[[Effect, float], tuple[str, str, str]]
 BF10, BF01 = Marked.of("BF_{10}"), Marked.of("BF_{01}")
 _SYMBOLS = {
     "chi2": Marked.of("χ^{2}"),
@@ -270,34 +272,28 @@ def effect(table: TestedTable) -> list[Column]:
     heading = headings[0] if len(headings) == 1 else "Estimate"
     columns = [Column("estimate", heading, cells(lambda effect: effect.estimate))]
     if not any(columns[0].texts):
-        medians = cells(lambda effect: effect.median)
-        columns = [Column("median", heading, medians, spanner="Posterior median")]
+        of_medians = cells(lambda effect: effect.median)
+        columns = [Column("median", heading, of_medians, spanner="Posterior median")]
     elif not table.has_looks and not all(effect.holds_estimate for effect in present):
         columns.append(Column("median", "Posterior median", cells(lambda effect: effect.median)))
     if len(headings) > 1:
         names = [effect_heading(effect) if effect else "" for effect in effects]
         columns.insert(0, Column.of_texts("effect", "Effect", names, "left"))
-    spans = [span(*write(effect, effect.median)[1:]) if effect else "" for effect in effects]
-    return [*columns, Column.of_texts("interval", interval_heading(table), spans)]
+    return [*columns, intervals(table, effects, write)]
 
 
-def posterior(table: TestedTable) -> list[Column]:
-    """The posterior's median and its interval, each row in its own unit."""
-    texts = [effect.texts(effect.median) if effect else ("", "", "") for effect in table.effects]
-    spans = [span(lower, upper) for _, lower, upper in texts]
-    return [
-        Column.of_texts("median", "Posterior median", [median for median, *_ in texts]),
-        Column.of_texts("interval", interval_heading(table), spans),
-    ]
+def medians(effects: Sequence[Effect | None], write: EffectFormat) -> Column:
+    texts = [write(effect, effect.median)[0] if effect else "" for effect in effects]
+    return Column.of_texts("median", "Posterior median", texts)
 
 
-def span(lower: str, upper: str) -> str:
-    return f"{lower} to {upper}" if lower and upper else ""
+def intervals(table: TestedTable, effects: Sequence[Effect | None], write: EffectFormat) -> Column:
+    limits = [write(effect, effect.median)[1:] if effect else ("", "") for effect in effects]
+    spans = [f"{lower} to {upper}" if lower and upper else "" for lower, upper in limits]
+    return Column.of_texts("interval", interval_heading(table), spans)
 
 
-def effect_format(
-    table: TestedTable, effects: list[Effect]
-) -> Callable[[Effect, float], tuple[str, str, str]]:
+def effect_format(table: TestedTable, effects: list[Effect]) -> EffectFormat:
     """One number of decimals for all rows, unless their scales are too far apart for that."""
     if table.kind == "arms" or effects[0].unit.ratio:
         return Effect.texts

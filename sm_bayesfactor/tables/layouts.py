@@ -10,6 +10,7 @@ import pandas as pd
 from sm_bayesfactor.core.numerics.arrays import check_choice, floats
 from sm_bayesfactor.core.topic import Arm
 from sm_bayesfactor.display import typeset
+from sm_bayesfactor.display.effects import Effect
 from sm_bayesfactor.display.formats.paper_table import Cell, Column, Marked, PaperTable
 from sm_bayesfactor.tables import columns, labels, note, saved, scorecard, subgroups, table_one
 from sm_bayesfactor.tables.columns import CHANCES, optional
@@ -74,8 +75,10 @@ def _coefficients(table: TestedTable) -> list[Column]:
 
 def _moderators(table: TestedTable) -> list[Column]:
     """A slope and a subgroup's effect differ in unit, and each is told by its posterior."""
+    medians = columns.medians(table.effects, Effect.texts)
+    intervals = columns.intervals(table, table.effects, Effect.texts)
     evidence = optional(table, *CHANCES, "bf10", "evidence")
-    return [*optional(table, "studies"), *columns.posterior(table), *evidence]
+    return [*optional(table, "studies"), medians, intervals, *evidence]
 
 
 def _pairs(table: TestedTable) -> list[Column]:

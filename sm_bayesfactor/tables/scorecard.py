@@ -44,19 +44,16 @@ def _measure(effect: Effect) -> str:
 def _effect_columns(table: TestedTable) -> list[Column]:
     """Joint tests, which have no direction, are left blank."""
     effects = [effect if effect and not effect.is_size else None for effect in table.effects]
-    present = [effect for effect in effects if effect]
     names = [_measure(effect) if effect else "" for effect in effects]
     distinct = set(filter(None, names))
     estimates = [effect_texts(e, e.estimate)[0] if e else "" for e in effects]
-    medians = [effect_texts(e, e.median) if e else ("", "", "") for e in effects]
     heading = next(iter(distinct)) if len(distinct) == 1 else "Estimate"
     shown = [Column.of_texts("estimate", heading, estimates)]
     if len(distinct) > 1:
         shown.insert(0, Column.of_texts("effect", "Effect", names, "left"))
-    if not all(effect.holds_estimate for effect in present):
-        shown.append(Column.of_texts("median", "Posterior median", [m for m, *_ in medians]))
-    spans = [columns.span(lower, upper) for _, lower, upper in medians]
-    return [*shown, Column.of_texts("interval", columns.interval_heading(table), spans)]
+    if not all(effect.holds_estimate for effect in effects if effect):
+        shown.append(columns.medians(effects, effect_texts))
+    return [*shown, columns.intervals(table, effects, effect_texts)]
 
 
 def _means(table: TestedTable, row: int, names: list[str]) -> dict[str, str]:
