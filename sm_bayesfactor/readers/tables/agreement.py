@@ -34,6 +34,7 @@ def printed_range(column: pd.Series) -> tuple[Floats, Floats]:
 
 
 def _upper_tail(kind: str, value: Floats, k: Floats, m: Floats) -> Floats:
+    """P(statistic > value) under H0, with k numerator df and m denominator df."""
     if kind == "r":
         kind, value = "t", value * np.sqrt(m / (1 - value**2))
     tails = {
@@ -46,6 +47,7 @@ def _upper_tail(kind: str, value: Floats, k: Floats, m: Floats) -> Floats:
 
 
 def _ends(values: Any, *, whole_is_exact: bool) -> Iterator[Floats]:
+    """The least and the most that printed numbers may have been before they were rounded."""
     values = floats(values)
     slack = np.nan_to_num(half_units(values))
     if whole_is_exact and not np.any(values % 1 > 0):

@@ -93,6 +93,7 @@ def from_residual_row(table: pd.DataFrame, read: Inputs) -> Inputs:
 
 
 def _subjects(read: Inputs) -> Inputs:
+    """An effect on k df within n subjects has k (n - 1) error df."""
     n = read["df_denom"] / read["df_num"] + 1
     return (
         {"n": np.round(n)} if np.allclose(n, np.round(n), atol=0.01, rtol=0, equal_nan=True) else {}
@@ -250,6 +251,7 @@ def paired_rows(table: pd.DataFrame, read: Inputs) -> Inputs:
 
 
 def _groups_of_pairs(table: pd.DataFrame) -> float:
+    """The g for which the rows are g (g - 1) / 2 pairs. It is not whole if some are left out."""
     return float(1 + np.sqrt(1 + 8 * len(table))) / 2
 
 
@@ -262,7 +264,11 @@ def tukey_df(table: pd.DataFrame, read: Inputs) -> Inputs:
 
 
 def tukey_intervals(table: pd.DataFrame, read: Inputs) -> Inputs:
-    """statsmodels gives no t, but its 95% intervals are a studentised range wide."""
+    """statsmodels gives no t, but its 95% intervals are a studentised range wide.
+
+    In Tukey's method an interval is the difference ± q SE / sqrt(2), where q is the 95% point of
+    the studentised range of all the groups. So SE = (upper - lower) / (sqrt(2) q) for each pair.
+    """
     read = {**tukey_df(table, read), **read}
     if "df_denom" not in read:
         return {"t": read["estimate"]}  # the caller asks for what is missing
@@ -331,4 +337,5 @@ def correlation_kind(table: pd.DataFrame, read: Inputs) -> Inputs:
 
 
 def repeated_correlation(table: pd.DataFrame, read: Inputs) -> Inputs:
+    """The n at which Pearson's r, on n - 2 df, has the df of this one."""
     return {"n": _numbers(table, "dof") + 2}

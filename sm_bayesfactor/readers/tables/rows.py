@@ -236,7 +236,11 @@ class ReportedTests:
         return rows.corrected() if kind == "f" else rows
 
     def corrected(self) -> Self:
-        """Greenhouse and Geisser's correction, on the rows that repeat a measure."""
+        """Greenhouse and Geisser's (1959) correction, on the rows that repeat a measure.
+
+        F stays as it is, and its k and m degrees of freedom become epsilon k and epsilon m, where
+        1 / k <= epsilon <= 1. Each input is one number, or one for each row.
+        """
         read = self.inputs
         index = self.table.index
         k = read["df_num"]
