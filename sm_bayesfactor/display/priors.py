@@ -1,7 +1,7 @@
 """A prior as the label that tables store, and in words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -119,14 +119,14 @@ def _as_stated(record: Record) -> Prior:
     return prior
 
 
-def by_family(records: Sequence[Record]) -> dict[str, list[int]]:
-    """For single tests: each family of priors in words, and the positions of its tests."""
+def by_family(records: Mapping[int, Record]) -> dict[str, list[int]]:
+    """For single tests, by row: each family of priors in words, and the rows of its tests."""
     families: dict[tuple[type, str], list[int]] = {}
-    for position, record in enumerate(records):
-        families.setdefault((type(record.prior), effect_name(record)), []).append(position)
+    for row, record in records.items():
+        families.setdefault((type(record.prior), effect_name(record)), []).append(row)
     return {
-        words(merged([_as_stated(records[position]) for position in positions]), effect): positions
-        for (_, effect), positions in families.items()
+        words(merged([_as_stated(records[row]) for row in rows]), effect): rows
+        for (_, effect), rows in families.items()
     }
 
 

@@ -79,15 +79,14 @@ def _prior_words(table: TestedTable, *, of_estimates: bool = False) -> str:
 
     A user's priors in the effect's own units are told one by one, while they are few.
     """
-    rows, records = list(table.tested), list(table.tested.values())
+    records = table.tested
     if of_estimates:
-        records = [replace(record, prior=record.point_prior) for record in records]
-    if not any(record.prior.needs_n for record in records):
-        exact = _grouped(zip(rows, map(priors.of_record, records), strict=True))
+        records = {row: replace(r, prior=r.point_prior) for row, r in records.items()}
+    if not any(record.prior.needs_n for record in records.values()):
+        exact = _grouped((row, priors.of_record(record)) for row, record in records.items())
         if len(exact) <= _MOST_NAMED:
             return _by_row(table, exact)
-    families = priors.by_family(records)
-    return _by_row(table, {text: [rows[i] for i in places] for text, places in families.items()})
+    return _by_row(table, priors.by_family(records))
 
 
 def prior(table: TestedTable) -> str:
@@ -287,11 +286,8 @@ def of_table(table: TestedTable, described: PaperTable) -> str:
     keys = {column.key for column in described.body}
     is_shaded = any(cell.fill for column in described.body for cell in column.cells)
     texts = [described.note, hypotheses(table)]
-    if (
-        "p_value" in keys
-        and table.tested
-        and all(record.test.side for record in table.tested.values())
-    ):
+    sides = [record.test.side for record in table.tested.values()]
+    if "p_value" in keys and sides and all(sides):
         texts.append("The p-values are one-sided.")
     if "interval" in keys:
         texts += _intervals(table)

@@ -183,7 +183,7 @@ def _notes(
     tests = dict.fromkeys(test for row in tested for test in phrases.test_name(row).split("; "))
     notes = [
         f"BF10 in brackets, from {typeset.series(tests)}.",
-        f"Prior: {'; '.join(priors.by_family(tested))}.",
+        f"Prior: {'; '.join(priors.by_family(dict(enumerate(tested))))}.",
     ]
     for place, name in enumerate(names):
         where = f"model {str(name).strip()}"
