@@ -8,7 +8,7 @@ import scipy
 
 from sm_bayesfactor.core.base import Notation, Prior, Test
 from sm_bayesfactor.core.densities import Density, Likelihood, Unit
-from sm_bayesfactor.core.hypotheses import Region, Side
+from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.numerics.arrays import Floats, Labels, Numbers, floats, refuse
 from sm_bayesfactor.core.numerics.panels import Peak
 from sm_bayesfactor.core.numerics.quadrature import blocks
@@ -50,11 +50,8 @@ class OneProportion(Likelihood):
     null: Numbers = 0.5
 
     unit = Unit("the probability of success", measure="probability")
+    support = (0.0, 1.0)
     per_row = ("successes", "n", "null")
-
-    @property
-    def support(self) -> Region:
-        return 0.0, 1.0
 
     def half_deviance(self, p: Numbers) -> Floats:
         """ln of the highest likelihood over that at p."""
@@ -80,11 +77,8 @@ class Binomial(Test):
 
     notation = Notation("binomial", "{count} successes, {sizes}")
     suitable = "Beta(a, b), or Normal(mean, sd) and its kin"
+    families = ("proportion", "informed", "posterior")
     per_row = ("value", "n", "p")
-
-    @property
-    def families(self) -> tuple[str, ...]:
-        return ("proportion", "informed", "posterior")
 
     @property
     def effect(self) -> Likelihood:  # type: ignore[override]

@@ -15,7 +15,7 @@ import scipy
 
 from sm_bayesfactor.core.base import Notation, Test
 from sm_bayesfactor.core.densities import Density, Likelihood, ScaledBeta, Unit
-from sm_bayesfactor.core.hypotheses import Region, Side
+from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.likelihoods.signed import T
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.panels import Peak
@@ -154,11 +154,8 @@ class _RhoLikelihood(Likelihood):
     n: Floats
 
     unit = Unit("the correlation", standardized=True, measure="correlation")
+    support = (-1.0, 1.0)
     per_row = ("r", "n")
-
-    @property
-    def support(self) -> Region:
-        return -1.0, 1.0
 
     def log_ratio(self, effect: Floats) -> Floats:
         z = np.arctanh(np.clip(effect, -_ALMOST_ONE, _ALMOST_ONE))
@@ -178,11 +175,8 @@ class Coefficient(Test):
     side: Side = field(default=Side.BOTH, repr=False)
 
     suitable = "kappa=, or Normal(mean, sd) and its kin"
+    families = ("correlation", "informed", "posterior")
     per_row: ClassVar[tuple[str, ...]] = ("value", "n")
-
-    @property
-    def families(self) -> tuple[str, ...]:
-        return ("correlation", "informed", "posterior")
 
     def is_standardized(self, said: bool | None, what: str) -> bool:
         return True

@@ -6,7 +6,6 @@ import numpy as np
 
 from sm_bayesfactor.core.base import Notation
 from sm_bayesfactor.core.densities import Density, Likelihood, ScaledBeta, Unit, WithTails
-from sm_bayesfactor.core.hypotheses import Region
 from sm_bayesfactor.core.likelihoods.correlation import Coefficient
 from sm_bayesfactor.core.likelihoods.estimate import Estimate
 from sm_bayesfactor.core.likelihoods.signed import Z
@@ -21,9 +20,7 @@ _LINEAR_FROM = 30
 
 
 class _TauLikelihood(Estimate):
-    @property
-    def support(self) -> Region:
-        return -1.0, 1.0
+    support = (-1.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,11 +29,8 @@ class _Cosine(WithTails):
 
     power: Numbers
 
+    support = (-1.0, 1.0)
     per_row = ("power",)
-
-    @property
-    def support(self) -> Region:
-        return -1.0, 1.0
 
     def log_pdf(self, effect: Floats) -> Floats:
         log_cosine = np.log(np.cos(np.pi / 2 * effect))

@@ -27,11 +27,8 @@ class Multinomial(ShownAsChi2):
     p: Floats = field(repr=False)
 
     suitable = "Dirichlet(c), the prior of method='exact'"
+    families = ("cells",)
     per_row = ("value", "n")
-
-    @property
-    def families(self) -> tuple[str, ...]:
-        return ("cells",)
 
     def best_concentration(self) -> Floats | None:
         return None

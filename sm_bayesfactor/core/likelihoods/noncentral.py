@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from sm_bayesfactor.core.densities import Likelihood, Unit
-from sm_bayesfactor.core.hypotheses import Region
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.hypergeometric import log_1f1
 from sm_bayesfactor.core.numerics.panels import Peak, chebyshev_nodes, interpolate
@@ -142,11 +141,8 @@ class NoncentralF(Likelihood):
     n: Floats
     unit: Unit
 
+    support = (0.0, np.inf)
     per_row = ("f", "df_num", "df_denom", "n")
-
-    @property
-    def support(self) -> Region:
-        return 0.0, np.inf
 
     def log_ratio(self, effect: Floats) -> Floats:
         k, m = self.df_num, self.df_denom

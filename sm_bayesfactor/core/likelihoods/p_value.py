@@ -42,11 +42,8 @@ class PValue(Test):
     n = floats(np.nan)
     notation = Notation("p", "p = {p} from a test on {degrees} df, at any n")
     suitable = "EmpiricalBayes()"
+    families = ("centred",)
     per_row = ("value", "df_num", "df_denom")
-
-    @property
-    def families(self) -> tuple[str, ...]:
-        return ("centred",)
 
     def check_variable(self) -> None:
         raise ValueError(

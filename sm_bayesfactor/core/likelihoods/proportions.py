@@ -8,7 +8,6 @@ import numpy as np
 import scipy
 
 from sm_bayesfactor.core.densities import Likelihood, Unit
-from sm_bayesfactor.core.hypotheses import Region
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, check_choice, floats
 from sm_bayesfactor.core.numerics.panels import Peak
 from sm_bayesfactor.core.numerics.special import half_deviance
@@ -87,6 +86,7 @@ class TwoArms(Likelihood):
 
 class Difference(TwoArms):
     unit = Unit("the difference in proportions", measure="difference in proportions")
+    support = (-1.0, 1.0)
 
     @staticmethod
     def link(p: Numbers) -> Floats:
@@ -99,10 +99,6 @@ class Difference(TwoArms):
     @staticmethod
     def variance(p: Numbers) -> Floats:
         return floats(p * (1 - p))
-
-    @property
-    def support(self) -> Region:
-        return -1.0, 1.0
 
     def deviance(self, effect: Floats) -> Floats:
         """In terms of the rarer outcome, whose probability is held with more digits."""

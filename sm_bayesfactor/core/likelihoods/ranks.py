@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sm_bayesfactor.core.densities import Likelihood, Unit
-from sm_bayesfactor.core.hypotheses import Region
 from sm_bayesfactor.core.likelihoods.statistics import COHEN_D, COHEN_F, Size
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.panels import Peak
@@ -38,11 +37,8 @@ class RankBiserial(Likelihood):
     dispersion: Floats
 
     unit = Unit("the rank-biserial correlation", measure="rank-biserial correlation")
+    support = (-1.0, 1.0)
     per_row = ("value", "dispersion")
-
-    @property
-    def support(self) -> Region:
-        return -1.0, 1.0
 
     def log_ratio(self, effect: Floats) -> Floats:
         effect = np.clip(effect, -_LARGEST, _LARGEST)

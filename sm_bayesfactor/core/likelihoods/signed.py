@@ -37,16 +37,13 @@ class Signed(Statistic):
     of_means: bool = field(default=False, repr=False)
 
     suitable = "GPrior(1), JZS(), Moment(0.3) or Normal(mean, sd)"
+    is_signed = True
     parts = ("effect",)
 
     @property
     def families(self) -> tuple[str, ...]:
         families = (*super().families, "informed")
         return (*families, "cells") if self.size.of_counts else families
-
-    @property
-    def is_signed(self) -> bool:
-        return True
 
     @property
     def unit_must_be_said(self) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sm_bayesfactor.core.densities import Likelihood
-from sm_bayesfactor.core.hypotheses import Region
 from sm_bayesfactor.core.likelihoods.correlation import Correlation
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.panels import Peak
@@ -37,12 +36,9 @@ class _OfRanks(Likelihood):
     n: Floats
 
     unit = Correlation(floats(0.0), floats(3.0)).likelihood().unit
+    support = (-1.0, 1.0)
     per_row = ("n",)
     parts = ("pearson",)
-
-    @property
-    def support(self) -> Region:
-        return self.pearson.support
 
     def log_ratio(self, effect: Floats) -> Floats:
         highest = self.pearson.log_ratio(floats(self.pearson.peak()[0]))

@@ -49,15 +49,12 @@ class Statistic(Test):
     """A statistic that is central under H0 and noncentral under H1."""
 
     suitable: ClassVar[str] = "EffectSize(rms), GPrior(1), JZS() or Moment(0.3)"
+    is_signed: ClassVar[bool] = False
     size: Size
 
     @property
     def families(self) -> tuple[str, ...]:
         return ("centred", "posterior")
-
-    @property
-    def is_signed(self) -> bool:
-        return False
 
     def at(self, value: Numbers) -> Self:
         """The same test, had the statistic been another."""
@@ -150,11 +147,8 @@ class Chi2(ShownAsChi2, Statistic):
     size: Size = field(default=COHEN_W, repr=False)
 
     suitable = "EffectSize(rms), Dirichlet(c), GPrior(1) or JZS()"
+    families = ("centred", "posterior", "cells")
     per_row = ("value", "df", "n")
-
-    @property
-    def families(self) -> tuple[str, ...]:
-        return (*super().families, "cells")
 
     def standardised(self) -> Likelihood:
         unit = self.size.unit(signed=False)

@@ -91,11 +91,8 @@ class WholeTable(ShownAsChi2):
     tables: Tables = field(repr=False)
 
     suitable = "GunelDickey()"
+    families = ("table",)
     per_row = ("value", "df", "n")
-
-    @property
-    def families(self) -> tuple[str, ...]:
-        return ("table",)
 
     def row(self, shape: tuple[int, ...], position: Positions) -> Self:
         """The tables run along the last axis; an array of priors may add others."""

@@ -22,11 +22,8 @@ class _OfCorrelation(WithTails):
 
     of_z: StudentDensity
 
+    support = (-1.0, 1.0)
     parts = ("of_z",)
-
-    @property
-    def support(self) -> Region:
-        return -1.0, 1.0
 
     def log_pdf(self, effect: Floats) -> Floats:
         r = np.clip(effect, -_ALMOST_ONE, _ALMOST_ONE)
@@ -52,16 +49,13 @@ class FisherCauchy(Informed):
 
     scale: Numbers
 
+    centre = 0.0
     width_name = "scale"
     phrase = "a Cauchy prior with scale {scale} on Fisher's z of {effect_name}"
     per_row = ("scale",)
 
     def __post_init__(self) -> None:
         self._check("scale", 0)
-
-    @property
-    def centre(self) -> Numbers:
-        return 0.0
 
     def density(self, test: Test) -> Density:
         return _OfCorrelation(StudentDensity(0.0, self.scale, 1.0))

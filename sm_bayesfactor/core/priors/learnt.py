@@ -122,13 +122,10 @@ class LearntPrior(Informed):
     weights: Floats = field(repr=False)
     unit: Unit = field(repr=False)
 
+    #: From the null, on which the prior is centred wherever that is.
+    centre = 0.0
     width_name = "rms"
     per_row = ("rms",)
-
-    @property
-    def centre(self) -> Numbers:
-        """From the null, on which the prior is centred wherever that is."""
-        return 0.0
 
     @property
     def sds(self) -> Floats:
