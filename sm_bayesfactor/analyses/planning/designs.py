@@ -5,19 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sm_bayesfactor.analyses.defaults import bare_prior, cells_prior, means_prior
-from sm_bayesfactor.analyses.planning.paths import (
-    ChiPath,
-    CountPath,
-    NormalPath,
-    SpreadPath,
-    StudentPath,
-)
+from sm_bayesfactor.analyses.planning import paths
 from sm_bayesfactor.analyses.planning.plan import Plan
-from sm_bayesfactor.analyses.planning.study import COSTLY_SIZES, Study
 from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.calibration import PowerFunction, log_cuts
 from sm_bayesfactor.core.densities import Density, Unit
-from sm_bayesfactor.core.evidence import evaluate, prior_density
+from sm_bayesfactor.core.evidence import prior_density
 from sm_bayesfactor.core.hypotheses import Alternative, Region, Side
 from sm_bayesfactor.core.likelihoods.binomial import Binomial
 from sm_bayesfactor.core.likelihoods.estimate import Estimate
@@ -65,14 +57,11 @@ class Chi2Plan(Plan):
     def _prior(self) -> Prior:
         return cells_prior(self.prior, None)
 
-    def _test(self, nobs: Floats) -> Test:
+    def _test(self, nobs: Floats) -> Chi2:
         return Chi2(floats(1), floats(self.df), nobs)
 
-    def _study(self) -> Study:
-        def log_bf10(chi2: Floats, _: Floats, nobs: Floats) -> Floats:
-            return evaluate(Chi2(chi2, floats(self.df), nobs), self._prior)
-
-        return Study(statistic=ChiPath(self.df), log_bf10=log_bf10, cuts=log_cuts(self.threshold))
+    def _path(self) -> paths.Path:
+        return paths.ChiPath(self.df)
 
 
 @dataclass(frozen=True)
@@ -116,10 +105,10 @@ class FPlan(Plan):
     def _smallest_n(self) -> int:
         return self.n_params + 1
 
-    def _test(self, nobs: Floats) -> Test:
+    def _test(self, nobs: Floats) -> F:
         return F(floats(1), floats(self.df_num), nobs - self.n_params, nobs)
 
-    def _study(self) -> Study:
+    def _path(self) -> paths.Path:
         raise TypeError(
             "FPlan has no sequential(): the chances of stopping depend on the predictors at each "
             "look, and not on f alone. For two groups, use TTestPlan."
@@ -225,36 +214,20 @@ class TTestPlan(Plan):
     @property
     def _prior_is_raw(self) -> bool:
         """If so, BF10 depends on the sample's SD as well as on t."""
-        test = self._test(floats(self._smallest_n))
-        return not (self._prior.symmetric or self._prior.is_standardized(test))
+        return not (self._prior.symmetric or self._prior.is_standardized(self._any_test))
 
-    @property
-    def _sizes_at_once(self) -> int:
-        return COSTLY_SIZES if self._prior_is_raw else super()._sizes_at_once
-
-    def _power_function(self, nobs: Floats) -> PowerFunction:
+    def _path(self) -> paths.Path:
         if self._prior_is_raw:
-            return self._study().power_function(nobs)
-        return super()._power_function(nobs)
+            return paths.NormalPath(self._effective_n)
+        return paths.StudentPath(self._df, self._effective_n)
 
-    def _study(self) -> Study:
-        def of_t(t: Floats, _: Floats, nobs: Floats) -> Floats:
-            return evaluate(self._test(nobs, t), self._prior)
+    def _nuisance(self) -> paths.Path | None:
+        return paths.SpreadPath(self._df) if self._prior_is_raw else None
 
-        def of_mean_and_sd(z: Floats, spread: Floats, nobs: Floats) -> Floats:
-            return evaluate(self._test(nobs, z / spread, spread), self._prior)
-
-        cuts = log_cuts(self.threshold)
-        if not self._prior_is_raw:
-            return Study(
-                statistic=StudentPath(self._df, self._effective_n), log_bf10=of_t, cuts=cuts
-            )
-        return Study(
-            statistic=NormalPath(self._effective_n),
-            nuisance=SpreadPath(self._df),
-            log_bf10=of_mean_and_sd,
-            cuts=cuts,
-        )
+    def _analysis(self, statistic: Floats, nuisance: Floats, nobs: Floats) -> tuple[Test, Prior]:
+        """Under a raw prior, they are the mean's z and the sample's SD over the true one."""
+        spread = nuisance if self._prior_is_raw else 1.0
+        return self._test(nobs, statistic / spread, spread), self._prior
 
 
 @dataclass(frozen=True)
@@ -324,15 +297,8 @@ class BinomialPlan(Plan):
         """The teeth are as high as the chance of one count, about 1 / sqrt(n p (1 - p))."""
         return int(50 + 10 * np.sqrt(nobs / (self.p * (1 - self.p))))
 
-    def _test(self, nobs: Floats) -> Test:
+    def _test(self, nobs: Floats) -> Binomial:
         return Binomial(floats(0), nobs, floats(self.p), Side.named(self.alternative))
 
-    def _study(self) -> Study:
-        def log_bf10(successes: Floats, _: Floats, nobs: Floats) -> Floats:
-            return evaluate(self._test(nobs).changed(value=successes), self._prior)
-
-        return Study(
-            statistic=CountPath(floats, lambda effect: np.clip(self.p + floats(effect), 0, 1)),
-            log_bf10=log_bf10,
-            cuts=log_cuts(self.threshold),
-        )
+    def _path(self) -> paths.Path:
+        return paths.CountPath(floats, lambda effect: np.clip(self.p + floats(effect), 0, 1))

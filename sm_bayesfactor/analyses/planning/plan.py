@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from sm_bayesfactor.analyses.planning.effects import TrueEffects
+from sm_bayesfactor.analyses.planning.paths import NoNuisance, Path
 from sm_bayesfactor.analyses.planning.stopping import stopping_chances
 from sm_bayesfactor.analyses.planning.study import Study
 from sm_bayesfactor.core.base import Prior, Test
@@ -24,6 +25,8 @@ from sm_bayesfactor.core.calibration import (
 from sm_bayesfactor.core.densities import EVERYWHERE, Density, Unit, overlap
 from sm_bayesfactor.core.evidence import evaluate, prior_density
 from sm_bayesfactor.core.hypotheses import Region, Side
+from sm_bayesfactor.core.likelihoods.binomial import Binomial
+from sm_bayesfactor.core.likelihoods.statistics import Statistic
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Numbers, floats, refuse
 from sm_bayesfactor.core.numerics.search import bisect, first_integer
 from sm_bayesfactor.display import typeset
@@ -39,6 +42,9 @@ Truth: TypeAlias = Numbers | TrueEffects
 
 #: The families of priors that are a distribution of one effect, or of its size.
 _EFFECT_FAMILIES = ("centred", "cells", "informed", "posterior", "proportion")
+#: How many sizes a plot shows, and a search tries before it narrows; and the same where each size
+#: needs critical values over a nuisance statistic.
+_SIZES, _COSTLY_SIZES = 100, 16
 _MOST_LOOKS = 500
 #: Each look must be this many times as large as the last, or the grid would be too fine.
 _LEAST_GROWTH = 1.001
@@ -81,14 +87,14 @@ class Plan(ABC):
 
     def __post_init__(self) -> None:
         log_cuts(self.threshold)
-        if evaluate(self._test(floats(self._smallest_n)), self._prior).ndim:
+        if evaluate(self._any_test, self._prior).ndim:
             raise ValueError("A plan takes one prior, not an array of them.")
 
     # What each kind of plan says of itself. Effects are on the scale of the arithmetic: in standard
     # deviations for a t test, and in logs for a ratio.
 
     @abstractmethod
-    def _test(self, nobs: Floats) -> Test:
+    def _test(self, nobs: Floats) -> Statistic | Binomial:
         """The test of a study of this size, with any value for its statistic."""
 
     @property
@@ -97,20 +103,28 @@ class Plan(ABC):
         """The user's prior, or else the default of the matching analysis."""
 
     @abstractmethod
-    def _study(self) -> Study:
-        """The study as a random process, or an error if the plan has none."""
+    def _path(self) -> Path:
+        """How the statistic moves from look to look, or an error if the plan cannot say."""
 
-    def _power_function(self, nobs: Floats) -> PowerFunction:
-        return power_function(self._test(nobs), self._prior, self.threshold)
+    def _nuisance(self) -> Path | None:
+        """The same for a second statistic, which the effect does not move, if BF10 needs one."""
+        return None
 
-    @property
-    def _sizes_at_once(self) -> int:
-        """How many sizes a plot shows, and a search tries before it narrows."""
-        return 100
+    def _analysis(self, statistic: Floats, nuisance: Floats, nobs: Floats) -> tuple[Test, Prior]:
+        """The test and the prior of a study whose two statistics came out so."""
+        return self._test(nobs).at(statistic), self._prior
+
+    def _log_bf10(self, test: Test, prior: Prior) -> Floats:
+        return evaluate(test, prior)
 
     @property
     def _smallest_n(self) -> int:
         return 1
+
+    @property
+    def _any_test(self) -> Test:
+        """One to ask about what does not change with the size."""
+        return self._test(floats(self._smallest_n))
 
     @property
     def _nobs_label(self) -> str:
@@ -119,12 +133,12 @@ class Plan(ABC):
     @property
     def _unit(self) -> Unit:
         """The unit of `effect_size`."""
-        return self._test(floats(self._smallest_n)).likelihood().unit
+        return self._any_test.likelihood().unit
 
     @property
     def _side(self) -> Side:
         """On which side of `_null` H1 lies."""
-        return self._test(floats(self._smallest_n)).side
+        return self._any_test.side
 
     @property
     def _null(self) -> float:
@@ -161,7 +175,7 @@ class Plan(ABC):
 
     @property
     def _prior_words(self) -> str:
-        test = self._test(floats(self._smallest_n))
+        test = self._any_test
         standardized = self._prior.is_bound or self._prior.is_standardized(test)
         return self._prior.words(test.likelihood(standardized).unit.of_priors)
 
@@ -189,10 +203,7 @@ class Plan(ABC):
                 "As effect_size, give one prior on the effect that is fixed in advance, such as "
                 f"Normal(0.5, 0.1); got {prior!r}."
             )
-        if (
-            prior.family == "proportion"
-            and prior.family not in self._test(floats(largest_n)).families
-        ):
+        if prior.family == "proportion" and not isinstance(self._any_test, Binomial):
             raise TypeError(f"{prior!r} is on a probability, not on {self._unit.of_priors}.")
         region = self._possible_effects
         if prior.symmetric and not self._null:
@@ -239,6 +250,24 @@ class Plan(ABC):
         return sizes
 
     # The chances.
+
+    def _study(self) -> Study:
+        return Study(
+            statistic=self._path(),
+            nuisance=self._nuisance() or NoNuisance(),
+            log_bf10=lambda *outcome: self._log_bf10(*self._analysis(*outcome)),
+            cuts=log_cuts(self.threshold),
+            null=self._null,
+        )
+
+    def _power_function(self, nobs: Floats) -> PowerFunction:
+        if self._nuisance():
+            return self._study().power_function(nobs)
+        return power_function(self._test(nobs), self._prior, self.threshold)
+
+    @property
+    def _sizes_at_once(self) -> int:
+        return _COSTLY_SIZES if self._nuisance() else _SIZES
 
     def _h0_is_true(self, truth: Truth) -> Bools:
         if isinstance(truth, TrueEffects):
@@ -520,9 +549,8 @@ class Plan(ABC):
 
     def _unit_of(self, prior: Prior) -> str:
         """What a prior that was given as the effect size is on."""
-        test = self._test(floats(self._smallest_n))
         if prior.needs_n:
-            return test.likelihood(standardized=True).unit.name
+            return self._any_test.likelihood(standardized=True).unit.name
         return self._unit.of_priors
 
     def plot_power(

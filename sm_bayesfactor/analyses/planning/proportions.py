@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from sm_bayesfactor.analyses.comparisons.proportions import proportions_prior, proportions_test
-from sm_bayesfactor.analyses.planning.paths import CountPath
-from sm_bayesfactor.analyses.planning.study import COSTLY_SIZES, Study
+from sm_bayesfactor.analyses.planning.paths import CountPath, Path
 from sm_bayesfactor.analyses.planning.two_arms import TwoArmPlan
-from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.calibration import log_cuts
+from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.densities import Unit
-from sm_bayesfactor.core.hypotheses import Alternative, Region, Side
+from sm_bayesfactor.core.hypotheses import Alternative, Region
 from sm_bayesfactor.core.likelihoods.proportions import Measure, TwoArms, measure_named
+from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats, refuse
 
 #: The treated arm's probability is kept this far from 0 and 1, where a link is infinite.
@@ -76,14 +75,6 @@ class ProportionsPlan(TwoArmPlan):
         return self._arms.unit
 
     @property
-    def _alternative(self) -> Side:
-        return Side.named(self.alternative)
-
-    @property
-    def _sizes_at_once(self) -> int:
-        return COSTLY_SIZES
-
-    @property
     def _smallest_n(self) -> int:
         return int(np.ceil(1 / min(self.ratio, 1)))
 
@@ -94,17 +85,17 @@ class ProportionsPlan(TwoArmPlan):
     def _controls(self, nobs: Floats) -> Floats:
         return np.round(self.ratio * nobs)
 
-    def _analysis(self, treated: Floats, control: Floats, nobs: Floats) -> tuple[Test, Prior]:
+    def _analysis(self, treated: Floats, control: Floats, nobs: Floats) -> tuple[Z, Prior]:
         """The test and the prior that `bf_from_proportions` gives these successes."""
         x1, n1, x2, n2 = np.broadcast_arrays(treated, nobs, control, self._controls(nobs))
         arms = self._arms(x1, n1, x2, n2)
         with np.errstate(all="ignore"):
             return proportions_test(arms, self._tested_side), proportions_prior(self.prior, arms)
 
-    def _expected_analysis(self, nobs: Floats) -> tuple[Test, Prior]:
+    def _expected_analysis(self, nobs: Floats) -> tuple[Z, Prior]:
         return self._analysis(self.baseline * nobs, self.baseline * self._controls(nobs), nobs)
 
-    def _test(self, nobs: Floats) -> Test:
+    def _test(self, nobs: Floats) -> Z:
         return self._expected_analysis(nobs)[0]
 
     @property
@@ -118,9 +109,8 @@ class ProportionsPlan(TwoArmPlan):
 
     @property
     def _possible_effects(self) -> Region:
-        lowest, highest = self._arms.link(floats([_EDGE, 1 - _EDGE])) - self._arms.link(
-            self.baseline
-        )
+        link = self._arms.link
+        lowest, highest = link(floats([_EDGE, 1 - _EDGE])) - link(self.baseline)
         return lowest, highest
 
     def _internal(self, effect_size: Floats) -> Floats:
@@ -132,14 +122,8 @@ class ProportionsPlan(TwoArmPlan):
         refuse(np.abs(self._treated(effect) - 0.5) > 0.5, effect_size, message)
         return effect
 
-    def _study(self) -> Study:
-        def log_bf10(treated: Floats, control: Floats, nobs: Floats) -> Floats:
-            return self._log_bf10(*self._analysis(treated, control, nobs))
+    def _path(self) -> Path:
+        return CountPath(floats, lambda effect: self._treated(effect).clip(0, 1))
 
-        return Study(
-            statistic=CountPath(floats, lambda effect: self._treated(effect).clip(0, 1)),
-            nuisance=CountPath(self._controls, lambda _: floats(self.baseline)),
-            log_bf10=log_bf10,
-            cuts=log_cuts(self.threshold),
-            null=self._null,
-        )
+    def _nuisance(self) -> Path:
+        return CountPath(self._controls, lambda _: floats(self.baseline))

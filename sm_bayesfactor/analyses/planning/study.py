@@ -1,11 +1,11 @@
 """A planned study as a random process, and the values of its statistic that give each verdict."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from sm_bayesfactor.analyses.planning.paths import NoNuisance, Path
+from sm_bayesfactor.analyses.planning.paths import Path
 from sm_bayesfactor.core.calibration import CriticalValues, Cuts, PowerFunction, Verdicts
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, Numbers, floats
 from sm_bayesfactor.core.numerics.search import golden_maximum
@@ -14,8 +14,6 @@ from sm_bayesfactor.core.sampling import Span
 #: ln BF10 from the statistic, the nuisance statistic and the plan's `nobs`, which broadcast.
 Evidence = Callable[[Floats, Floats, Floats], Floats]
 
-#: How many sizes a plan takes at once where each needs critical values over a nuisance statistic.
-COSTLY_SIZES = 16
 #: An outcome whose ln BF10 is this near a cut has reached it.
 _TIE = 1e-7
 #: ln BF10 is first scanned at these distances from the null, in SDs of the statistic.
@@ -39,11 +37,11 @@ class Study:
     """
 
     statistic: Path
-    nuisance: Path = field(default_factory=NoNuisance)
+    nuisance: Path
     log_bf10: Evidence
     cuts: Cuts
     #: The effect at which H0 ends: 0, or a margin.
-    null: float = 0.0
+    null: float
 
     def critical_scores(self, nuisance: Floats, n: Floats, within: Span) -> CriticalValues:
         """The statistic's critical scores, before any rounding, shaped (intervals, rows).

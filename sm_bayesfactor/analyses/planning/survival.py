@@ -6,19 +6,17 @@ import numpy as np
 import scipy
 
 from sm_bayesfactor.analyses.defaults import effect_prior
-from sm_bayesfactor.analyses.planning.paths import NormalPath
-from sm_bayesfactor.analyses.planning.study import Study
+from sm_bayesfactor.analyses.planning.paths import NormalPath, Path
 from sm_bayesfactor.analyses.planning.two_arms import TwoArmPlan
-from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.calibration import log_cuts
-from sm_bayesfactor.core.densities import Unit
-from sm_bayesfactor.core.hypotheses import Alternative, Region, Side
+from sm_bayesfactor.core.base import Prior
+from sm_bayesfactor.core.calibration import PowerFunction
+from sm_bayesfactor.core.hypotheses import Alternative
 from sm_bayesfactor.core.likelihoods.estimate import Estimate
+from sm_bayesfactor.core.likelihoods.hazards import HazardRatio
 from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.likelihoods.statistics import COHEN_W
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats, refuse
 
-_HAZARD_RATIO = Unit("the hazard ratio", ratio=True, measure="hazard ratio")
 #: Beyond it, nearly all events fall in one arm, and the normal approximation fails.
 _LARGEST_HAZARD_RATIO = 50
 
@@ -56,25 +54,13 @@ class SurvivalPlan(TwoArmPlan):
 
     alternative: Alternative = field(default="two-sided", kw_only=True)
 
-    @property
-    def _unit(self) -> Unit:
-        return _HAZARD_RATIO
-
-    @property
-    def _alternative(self) -> Side:
-        return Side.named(self.alternative)
-
-    @property
-    def _nobs_label(self) -> str:
-        return "events"
+    _unit = HazardRatio.unit
+    _nobs_label = "events"
+    _possible_effects = (-np.log(_LARGEST_HAZARD_RATIO), np.log(_LARGEST_HAZARD_RATIO))
 
     @property
     def _prior(self) -> Prior:
         return effect_prior(self.prior, outside=min(self.ratio, 1) / (1 + self.ratio))
-
-    @property
-    def _possible_effects(self) -> Region:
-        return -np.log(_LARGEST_HAZARD_RATIO), np.log(_LARGEST_HAZARD_RATIO)
 
     def _internal(self, effect_size: Floats) -> Floats:
         effect = super()._internal(effect_size)
@@ -95,15 +81,14 @@ class SurvivalPlan(TwoArmPlan):
         factor = np.sqrt(halfway / self._information_per_event(self._null))
         return floats(self._null + (effect - self._null) * factor)
 
-    def _test(self, nobs: Floats, z: Numbers = 1.0) -> Test:
+    def _test(self, nobs: Floats) -> Z:
         error = 1 / np.sqrt(self._information(nobs))
-        effect = Estimate(z * error, error, np.inf, _HAZARD_RATIO)
-        return Z(floats(z), nobs, side=self._tested_side, size=COHEN_W, effect=effect)
+        effect = Estimate(error, error, np.inf, self._unit)
+        return Z(floats(1), nobs, side=self._tested_side, size=COHEN_W, effect=effect)
 
-    def _study(self) -> Study:
-        return Study(
-            statistic=NormalPath(self._information, self._drift),
-            log_bf10=lambda z, _, events: self._log_bf10(self._test(events, z), self._prior),
-            cuts=log_cuts(self.threshold),
-            null=self._null,
-        )
+    def _path(self) -> Path:
+        return NormalPath(self._information, self._drift)
+
+    def _power_function(self, nobs: Floats) -> PowerFunction:
+        """From the path, which knows the drift. The test's own distribution does not."""
+        return self._study().power_function(nobs)

@@ -7,9 +7,8 @@ import numpy as np
 
 from sm_bayesfactor.analyses.planning.plan import Plan
 from sm_bayesfactor.core.base import Prior, Test
-from sm_bayesfactor.core.calibration import PowerFunction
 from sm_bayesfactor.core.evidence import evaluate
-from sm_bayesfactor.core.hypotheses import Interval, Side
+from sm_bayesfactor.core.hypotheses import Alternative, Interval, Side
 from sm_bayesfactor.core.numerics.arrays import Floats, floats, refuse
 from sm_bayesfactor.core.record import Record, Wording
 from sm_bayesfactor.display import typeset
@@ -51,8 +50,12 @@ class TwoArmPlan(Plan):
 
     @property
     @abstractmethod
+    def alternative(self) -> Alternative:
+        """A field of each plan, where it has its own place among the arguments."""
+
+    @property
     def _alternative(self) -> Side:
-        """The side that the user named."""
+        return Side.named(self.alternative)
 
     @property
     def _null(self) -> float:
@@ -80,14 +83,9 @@ class TwoArmPlan(Plan):
         return Record.of(test, prior, Wording("")).against(inferior)
 
     def _log_bf10(self, test: Test, prior: Prior) -> Floats:
-        return (
-            evaluate(test, prior)
-            if self.margin is None
-            else self._against_margin(test, prior).log_bf10
-        )
-
-    def _power_function(self, nobs: Floats) -> PowerFunction:
-        return self._study().power_function(nobs)
+        if self.margin is None:
+            return evaluate(test, prior)
+        return self._against_margin(test, prior).log_bf10
 
     def _internal(self, effect_size: Floats) -> Floats:
         if not self._unit.ratio:
@@ -106,9 +104,8 @@ class TwoArmPlan(Plan):
     def _prior_label(self) -> str:
         if not self._has_even_odds:
             return super()._prior_label
-        return self._against_margin(
-            self._test(floats(100 * self._smallest_n)), self._prior
-        ).prior.label
+        test = self._test(floats(100 * self._smallest_n))
+        return self._against_margin(test, self._prior).prior.label
 
     @property
     def _prior_words(self) -> str:
