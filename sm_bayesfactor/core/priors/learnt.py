@@ -15,7 +15,7 @@ from sm_bayesfactor.core.densities import (
     WithTails,
 )
 from sm_bayesfactor.core.hypotheses import Region
-from sm_bayesfactor.core.likelihoods.signed import Signed
+from sm_bayesfactor.core.likelihoods.signed import Signed, signed
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.panels import Peak
 from sm_bayesfactor.core.numerics.quadrature import ConvergenceError
@@ -252,13 +252,8 @@ def learn(tests: Sequence[Test], standardized: bool | None = None) -> LearntPrio
     if not in_standard_units:
         t, error, df = _moderated(_Estimates(t, error, df))
     sds = component_sds(error, np.abs(t) * error)
-    g = (sds[:, None] / error) ** 2
-    if np.all(df == np.inf):
-        log_bf10 = (t * t * (g / (1 + g)) - np.log1p(g)) / 2
-    else:
-        df = np.minimum(df, 1e15)
-        log_bf10 = ((df + 1) * np.log1p(t * t * g / (df * (1 + g) + t * t)) - np.log1p(g)) / 2
-    shares = mixing_weights(log_bf10)
+    # Each test's effect is in standard errors, so its n is 1.
+    shares = mixing_weights(signed(t, df, floats(1)).log_bf10((sds[:, None] / error) ** 2))
     weights = shares[1:] / shares[1:].sum()
     rms = float(np.sqrt(weights @ sds**2))
     return LearntPrior(
