@@ -18,12 +18,13 @@ from sm_bayesfactor.core.densities import Density, Likelihood, ScaledBeta, Unit
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.likelihoods.signed import T
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
+from sm_bayesfactor.core.numerics.hypergeometric import log_2f1_by_series
 from sm_bayesfactor.core.numerics.panels import Peak
 from sm_bayesfactor.core.numerics.quadrature import Pick, log_integral
 from sm_bayesfactor.core.numerics.special import log_beta, log_other_side
 
 _ALMOST_ONE = 1 - 2.0**-53
-_MOST_TERMS, _TERMS_PER_CHECK = 64, 8
+_MOST_TERMS = 64
 #: From this c on, the series of `_hypergeometric` needs at most 40 terms, and scipy's fails.
 _SERIES_FROM = 20
 #: An integrand is followed for this many SDs, and for this many e-folds of an exponential tail.
@@ -98,29 +99,10 @@ def _log_by_series(r: Floats, n: Floats, shape: Floats) -> Floats:
     With s = shape, BF10 = B(s + (n - 1) / 2, 1/2) / B(s, 1/2) (1 - r^2)^(s + 1 - n / 2) times
     2F1(s + 1/2, s + 1/2; s + n / 2; r^2).
     """
-    rows = np.broadcast_arrays(r * r, shape + 0.5, n / 2 + shape)
-    series = np.full(rows[0].size, np.nan)
-    pending = np.flatnonzero(~np.isnan(sum(rows)))
-    x, a, c = (values.flat[pending] for values in rows)
-    term, total = np.ones(len(pending)), np.ones(len(pending))
-    for start in range(0, _MOST_TERMS, _TERMS_PER_CHECK):
-        for j in range(start, start + _TERMS_PER_CHECK):
-            ratio = x * (a + j) ** 2 / ((c + j) * (j + 1))
-            term *= ratio
-            total += term
-        # No later ratio exceeds both this one and x, which bounds the rest of the series.
-        done = term < 1e-13 * total * (1 - np.maximum(ratio, x))
-        series[pending[done]] = total[done]
-        pending, x, a, c, term, total = (
-            values[~done] for values in (pending, x, a, c, term, total)
-        )
-        if not pending.size:
-            break
+    log_series = log_2f1_by_series(shape + 0.5, shape + 0.5, n / 2 + shape, r * r, _MOST_TERMS)
     log_unexplained = np.where(np.abs(r) < 0.5, np.log1p(-r * r), np.log1p(r) + np.log1p(-r))
     factor = log_beta(shape + (n - 1) / 2, 0.5) - log_beta(shape, 0.5)
-    return floats(
-        factor + (shape + 1 - n / 2) * log_unexplained + np.log(series).reshape(rows[0].shape)
-    )
+    return floats(factor + (shape + 1 - n / 2) * log_unexplained + log_series)
 
 
 def _log_constant(n: Floats, shape: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from sm_bayesfactor.core.numerics.arrays import Floats, Numbers, floats
-from sm_bayesfactor.core.numerics.quadrature import Pick, blocks, log_integral
+from sm_bayesfactor.core.numerics.quadrature import Pick, blocks, log_integral, pick_rows
 from sm_bayesfactor.core.numerics.special import log_beta, log_rising_excess
 
 #: A parameter this large turns 2F1 into 1F1, or 1F1 into 0F1, to the precision of floats.
@@ -24,37 +24,34 @@ _TERMS_UP_TO_PEAK = {10: 50, 35: 100, 100: 200}
 _STEPS, _STEP_IN_WIDTHS = np.arange(-12, 15), 0.7
 
 
-def _power_series(a: Floats, b: Floats, gain: Floats) -> Floats:
-    """By the series of (1/2)_j (a)_j y^j / ((b)_j j!); NaN where that is too slow."""
-    y = gain / (1 + gain)
-    result = np.full(len(y), np.nan)
-    pending = np.arange(len(y))
-    numerator = a * y  # (a + j) y, for term j
-    term: Floats = np.ones(len(y))
-    total: Floats = np.ones(len(y))
-    for start in range(0, _MOST_TERMS, _TERMS_PER_CHECK):
+def log_2f1_by_series(a: Numbers, b: Numbers, c: Numbers, x: Numbers, most_terms: int) -> Floats:
+    """ln 2F1(a, b; c; x) by Gauss's series of (a)_j (b)_j x^j / ((c)_j j!), with positive terms.
+
+    The arguments broadcast. The result is NaN where that many terms are too few.
+    """
+    shape = np.broadcast(a, b, c, x).shape
+    result = np.full(shape, np.nan)
+    pending = np.arange(result.size)
+    a, b, c, x = (pick_rows(shape, pending, values) for values in (a, b, c, x))
+    term, total = np.ones(result.size), np.ones(result.size)
+    for start in range(0, most_terms, _TERMS_PER_CHECK):
         for j in range(start, start + _TERMS_PER_CHECK):
-            ratio = numerator / (b + j)
+            ratio = (a + j) / (j + 1) * (b + j) / (c + j) * x
             term *= ratio
-            term *= (j + 0.5) / (j + 1)
             total += term
-            numerator += y
-        # The ratios move toward y, so the rest is below a geometric series.
-        done = term < _NEGLIGIBLE * total * (1 - np.maximum(ratio, y))
-        if done.any():
-            result[pending[done]] = total[done]
-            left = np.flatnonzero(~done)
-            pending = pending[left]
-            y, b, numerator, term, total = (
-                y[left],
-                b[left],
-                numerator[left],
-                term[left],
-                total[left],
-            )
-        if not pending.size:
+        # The ratios move toward x, so the rest is below a geometric series.
+        done = term < _NEGLIGIBLE * total * (1 - np.maximum(ratio, x))
+        result.flat[pending[done]] = total[done]
+        left = np.flatnonzero(~done & ~np.isnan(term))
+        if not left.size:
             break
+        a, b, c, x = (pick_rows(pending.shape, left, values) for values in (a, b, c, x))
+        pending, term, total = pending[left], term[left], total[left]
     return floats(np.log(result))
+
+
+def _power_series(a: Floats, b: Floats, gain: Floats) -> Floats:
+    return log_2f1_by_series(0.5, a, b, gain / (1 + gain), _MOST_TERMS)
 
 
 def _expansion(a: Floats, b: Floats, gain: Floats) -> Floats:
