@@ -71,6 +71,22 @@ class Informed(Prior):
         return log_mean_likelihood(test, self)
 
 
+class _LocationScale(Informed):
+    """One of its parameters is the centre, which may be any number. The others are above 0."""
+
+    centre_name: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self.per_row:
+            self._check(name, -np.inf if name == self.centre_name else 0)
+
+    @property
+    def centre(self) -> Numbers:
+        centre: Numbers = getattr(self, self.centre_name)
+        return centre
+
+
 def _logs_if_ratios(lower: Numbers, upper: Numbers, ratio: bool | None) -> Floats:
     check_choice("ratio", ratio, (None, True, False))
     limits = floats(np.broadcast_arrays(lower, upper))
@@ -82,7 +98,7 @@ def _logs_if_ratios(lower: Numbers, upper: Numbers, ratio: bool | None) -> Float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Normal(Informed):
+class Normal(_LocationScale):
     """A normal prior on one effect.
 
     Parameters
@@ -106,14 +122,10 @@ class Normal(Informed):
     mean: Numbers
     sd: Numbers
 
+    centre_name = "mean"
     width_name = "sd"
     phrase = "a normal prior with mean {mean} and SD {sd} on {effect_name}"
     per_row = ("mean", "sd")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check("mean")
-        self._check("sd", 0)
 
     @classmethod
     def covering(
@@ -148,16 +160,12 @@ class Normal(Informed):
         prior = cls(limits.mean(axis=0), sd, standardized=standardized)
         return prior.changed(limits=limits, limits_are_ratios=ratio)
 
-    @property
-    def centre(self) -> Numbers:
-        return self.mean
-
     def density(self, test: Test) -> Density:
         return StudentDensity(self.mean, self.sd)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StudentT(Informed):
+class StudentT(_LocationScale):
     """A prior on one effect with Student's distribution, whose tails allow for a surprise.
 
     Parameters
@@ -181,26 +189,17 @@ class StudentT(Informed):
     scale: Numbers
     df: Numbers
 
+    centre_name = "loc"
     width_name = "scale"
     phrase = "a Student t prior with location {loc}, scale {scale} and {df} df on {effect_name}"
     per_row = ("loc", "scale", "df")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check("loc")
-        self._check("scale", 0)
-        self._check("df", 0)
-
-    @property
-    def centre(self) -> Numbers:
-        return self.loc
 
     def density(self, test: Test) -> Density:
         return StudentDensity(self.loc, self.scale, self.df)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Cauchy(Informed):
+class Cauchy(_LocationScale):
     """A Cauchy prior on one effect. Standardised and centred on 0, it is `JZS`.
 
     Parameters
@@ -222,18 +221,10 @@ class Cauchy(Informed):
     loc: Numbers
     scale: Numbers
 
+    centre_name = "loc"
     width_name = "scale"
     phrase = "a Cauchy prior with location {loc} and scale {scale} on {effect_name}"
     per_row = ("loc", "scale")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check("loc")
-        self._check("scale", 0)
-
-    @property
-    def centre(self) -> Numbers:
-        return self.loc
 
     def density(self, test: Test) -> Density:
         return StudentDensity(self.loc, self.scale, 1.0)
