@@ -30,13 +30,6 @@ class Verdicts(NamedTuple):
     for_h0: Floats
 
 
-class CriticalValues(NamedTuple):
-    """The statistic's values that are not evidence for H1 and, among them, those for H0."""
-
-    short_of_h1: Span
-    for_h0: Span
-
-
 #: From a true effect size to the chance of each verdict.
 PowerFunction: TypeAlias = Callable[[Numbers], Verdicts]
 
@@ -88,29 +81,21 @@ def calibrate(test: Test, prior: Prior, threshold: Threshold) -> Floats:
     return floats(np.clip([under_h0, under_h1], 0, 1))
 
 
-def critical_values(test: Test, prior: Prior, threshold: Threshold) -> CriticalValues:
-    """Where BF10 reaches its thresholds, for the statistic that `test.sampling` describes."""
+def power_function(test: Test, prior: Prior, threshold: Threshold) -> PowerFunction:
+    """The chance of each verdict by the true effect. The critical values are found just once."""
     sampling = test.sampling(prior)
     log_bf10 = partial(evaluate, prior=prior)
     cuts = log_cuts(threshold)
     with np.errstate(all="ignore"):
-        return CriticalValues(
-            short_of_h1=sampling.below(log_bf10, cuts.for_h1 - TIE),
-            for_h0=sampling.below(log_bf10, cuts.for_h0 + TIE),
-        )
-
-
-def power_function(test: Test, prior: Prior, threshold: Threshold) -> PowerFunction:
-    """The chance of each verdict by the true effect. The critical values are found just once."""
-    sampling = test.sampling(prior)
-    critical = critical_values(test, prior, threshold)
+        short_of_h1 = sampling.below(log_bf10, cuts.for_h1 - TIE)
+        for_h0 = sampling.below(log_bf10, cuts.for_h0 + TIE)
 
     def verdicts(effect: Numbers) -> Verdicts:
         effect = sampling.oriented(effect, int(test.side))
         with np.errstate(all="ignore"):
             return Verdicts(
-                for_h1=sampling.chance_outside(critical.short_of_h1, effect),
-                for_h0=1 - sampling.chance_outside(critical.for_h0, effect),
+                for_h1=sampling.chance_outside(short_of_h1, effect),
+                for_h0=1 - sampling.chance_outside(for_h0, effect),
             )
 
     return verdicts

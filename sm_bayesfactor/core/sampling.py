@@ -15,8 +15,7 @@ import scipy
 from sm_bayesfactor.core.numerics.arrays import LARGEST, Bools, Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.panels import log_area
 from sm_bayesfactor.core.numerics.quadrature import Pick, log_integral
-from sm_bayesfactor.core.numerics.search import bisect, first_integer, golden_maximum
-from sm_bayesfactor.core.numerics.sums import log_sum
+from sm_bayesfactor.core.numerics.search import bisect, golden_maximum
 
 #: From a test to its ln BF10, under one prior.
 LogBF10: TypeAlias = Callable[[Any], Floats]
@@ -48,20 +47,6 @@ class Continuous(Protocol):
     def null_log_pdf(self) -> Floats: ...
 
     def chance_above(self, effect: Numbers) -> Floats: ...
-
-
-class Discrete(Protocol):
-    @property
-    def n(self) -> Floats: ...
-
-    @property
-    def p(self) -> Floats: ...
-
-    def at(self, value: Numbers) -> Self: ...
-
-    def null_log_pmf(self) -> Floats: ...
-
-    def chance_outside(self, low: Numbers, high: Numbers, p: Numbers) -> Floats: ...
 
 
 class Sampling(ABC):
@@ -204,47 +189,3 @@ class UShapedSampling(Sampling):
             return log_bf10(within_range) + self.statistic.at(x).null_log_pdf()
 
         return np.exp(log_area(log_density, span.low.shape, span.low, span.high, [(0.0, 1.0)]))
-
-
-@dataclass(frozen=True)
-class BinomialSampling(Sampling):
-    """A binomial count, in which ln BF10 is convex. An empty span has its ends crossed."""
-
-    test: Discrete
-    side: int
-
-    def below(self, log_bf10: LogBF10, cuts: Numbers) -> Span:
-        def log_bf10_at(count: Floats) -> Floats:
-            return log_bf10(self.test.at(count))
-
-        n = self.test.n
-        zero: Floats = np.zeros(np.broadcast(n, cuts).shape)
-        if self.side:
-            minimum = zero + n if self.side < 0 else zero
-        else:
-            minimum = first_integer(lambda x: log_bf10_at(x + 1) > log_bf10_at(x), zero, n - 1)
-        low = first_integer(lambda x: log_bf10_at(x) < cuts, zero, minimum)
-        high = first_integer(lambda x: log_bf10_at(x) >= cuts, minimum, n) - 1
-        return Span(low, high)
-
-    def below_observed(self, log_bf10: LogBF10) -> tuple[Span, Span]:
-        observed = log_bf10(self.test)
-        without_ties = self.below(log_bf10, self.past_ties(observed, -1))
-        with_ties = self.below(log_bf10, self.past_ties(observed, 1))
-        return without_ties, with_ties
-
-    def past_ties(self, cuts: Floats, direction: Numbers) -> Floats:
-        return cuts + TIE * np.maximum(1, np.abs(cuts)) * direction
-
-    def chance_outside(self, span: Span, effect: Numbers) -> Floats:
-        return self.test.chance_outside(span.low, span.high, self.test.p + effect)
-
-    def chance_inside_under_h1(self, log_bf10: LogBF10, span: Span, noise: float) -> Floats:
-        def log_term(x: Floats, _: Pick) -> Floats:
-            return log_bf10(self.test.at(x)) + self.test.at(x).null_log_pmf()
-
-        # A one-sided prior ends at the null, so the counts on each side of it are summed apart.
-        split = np.floor(self.test.n * self.test.p)
-        first = floats([span.low, np.maximum(span.low, split + 1)])
-        last = floats([np.minimum(span.high, split), span.high])
-        return floats(np.exp(log_sum(log_term, first, last, noise=noise)).sum(axis=0))

@@ -15,8 +15,8 @@ import numpy as np
 import scipy
 
 from sm_bayesfactor.analyses.planning.effects import TrueEffects
-from sm_bayesfactor.analyses.planning.study import Study
-from sm_bayesfactor.core.calibration import CriticalValues, Verdicts
+from sm_bayesfactor.analyses.planning.study import CriticalValues, Study
+from sm_bayesfactor.core.calibration import Verdicts
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.core.sampling import Span
 

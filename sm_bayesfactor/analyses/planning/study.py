@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sm_bayesfactor.analyses.planning.paths import Path
-from sm_bayesfactor.core.calibration import CriticalValues, Cuts, PowerFunction, Verdicts
+from sm_bayesfactor.core.calibration import Cuts, PowerFunction, Verdicts
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, Numbers, floats
 from sm_bayesfactor.core.numerics.search import golden_maximum
 from sm_bayesfactor.core.sampling import Span
@@ -25,6 +26,13 @@ _BISECTIONS = 4
 _SECANT_STEPS = 4
 #: Evenly spread places within a row of the nuisance, in units of its width.
 _WITHIN_A_ROW = np.arange(-7, 8) / 15
+
+
+class CriticalValues(NamedTuple):
+    """The statistic's values that are not evidence for H1 and, among them, those for H0."""
+
+    short_of_h1: Span
+    for_h0: Span
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""The exact binomial Bayes factor: a point null against a beta prior."""
+"""The exact binomial test: its Bayes factor, its p-value and its sampling distribution."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -11,7 +11,7 @@ from sm_bayesfactor.core.densities import Density, Likelihood, Unit
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.numerics.arrays import Floats, Labels, Numbers, floats, refuse
 from sm_bayesfactor.core.numerics.panels import Peak
-from sm_bayesfactor.core.numerics.quadrature import blocks
+from sm_bayesfactor.core.numerics.quadrature import Pick, blocks
 from sm_bayesfactor.core.numerics.search import first_integer
 from sm_bayesfactor.core.numerics.special import (
     half_deviance,
@@ -19,14 +19,15 @@ from sm_bayesfactor.core.numerics.special import (
     log_factorial_excess,
     log_rising_excess,
 )
-from sm_bayesfactor.core.sampling import BinomialSampling, Sampling
+from sm_bayesfactor.core.numerics.sums import log_sum
+from sm_bayesfactor.core.sampling import TIE, LogBF10, Sampling, Span
 
 #: Floats hold every whole number up to about here.
 LARGEST_COUNT = 1e15
 #: A posterior mass whose log is below this is taken from its Mills ratio, to keep its digits.
 _FAR_LOG_MASS = -30
 #: Outcomes whose log chances differ by less than this are tied, as in R's binom.test.
-_TIE = 1e-7
+_EQUALLY_LIKELY = 1e-7
 
 
 def check_counts(values: Floats, name: str, labels: Labels = None) -> None:
@@ -92,7 +93,7 @@ class Binomial(Test):
         return self.changed(value=value)
 
     def sampling(self, prior: Prior) -> Sampling:
-        return BinomialSampling(self, self.side)
+        return BinomialSampling(self)
 
     def _log_likelihood_ratio(self) -> Floats:
         return OneProportion(self.value, self.n, self.p).half_deviance(self.p)
@@ -167,7 +168,7 @@ def _two_sided_p_value(test: Binomial) -> Floats:
     if np.all(p == 0.5):
         return floats(np.minimum(2 * lower_tail, 1))
     mirrored = test.changed(value=x, p=p)
-    limit = mirrored.null_log_kernel() + _TIE
+    limit = mirrored.null_log_kernel() + _EQUALLY_LIKELY
     # The mirror image, moved for the skew, is nearly always within two of the right count.
     mean = n * p
     skew = (1 - 2 * p) * ((mean - x) ** 2 / (3 * mean * (1 - p)) - 1)
@@ -183,3 +184,46 @@ def _two_sided_p_value(test: Binomial) -> Floats:
     start[missed] = first_unlikely(missed, np.ceil(mean[missed]), n[missed])
     upper_tail = np.where(start > n, 0, scipy.special.betainc(start, n - start + 1, p))
     return floats(np.where(start <= x + 1, 1, np.minimum(lower_tail + upper_tail, 1)))
+
+
+@dataclass(frozen=True)
+class BinomialSampling(Sampling):
+    """A binomial count, in which ln BF10 is convex. An empty span has its ends crossed."""
+
+    test: Binomial
+
+    def below(self, log_bf10: LogBF10, cuts: Numbers) -> Span:
+        def log_bf10_at(count: Floats) -> Floats:
+            return log_bf10(self.test.at(count))
+
+        n = self.test.n
+        zero: Floats = np.zeros(np.broadcast(n, cuts).shape)
+        if self.test.side:
+            minimum = zero + n if self.test.side < 0 else zero
+        else:
+            minimum = first_integer(lambda x: log_bf10_at(x + 1) > log_bf10_at(x), zero, n - 1)
+        low = first_integer(lambda x: log_bf10_at(x) < cuts, zero, minimum)
+        high = first_integer(lambda x: log_bf10_at(x) >= cuts, minimum, n) - 1
+        return Span(low, high)
+
+    def below_observed(self, log_bf10: LogBF10) -> tuple[Span, Span]:
+        observed = log_bf10(self.test)
+        without_ties = self.below(log_bf10, self.past_ties(observed, -1))
+        with_ties = self.below(log_bf10, self.past_ties(observed, 1))
+        return without_ties, with_ties
+
+    def past_ties(self, cuts: Floats, direction: Numbers) -> Floats:
+        return cuts + TIE * np.maximum(1, np.abs(cuts)) * direction
+
+    def chance_outside(self, span: Span, effect: Numbers) -> Floats:
+        return self.test.chance_outside(span.low, span.high, self.test.p + effect)
+
+    def chance_inside_under_h1(self, log_bf10: LogBF10, span: Span, noise: float) -> Floats:
+        def log_term(x: Floats, _: Pick) -> Floats:
+            return log_bf10(self.test.at(x)) + self.test.at(x).null_log_pmf()
+
+        # A one-sided prior ends at the null, so the counts on each side of it are summed apart.
+        split = np.floor(self.test.n * self.test.p)
+        first = floats([span.low, np.maximum(span.low, split + 1)])
+        last = floats([np.minimum(span.high, split), span.high])
+        return floats(np.exp(log_sum(log_term, first, last, noise=noise)).sum(axis=0))
