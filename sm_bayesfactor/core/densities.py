@@ -12,7 +12,7 @@ from sm_bayesfactor.core.hypotheses import Region
 from sm_bayesfactor.core.numerics import panels, special
 from sm_bayesfactor.core.numerics.arrays import Batch, Floats, Numbers, floats
 from sm_bayesfactor.core.numerics.panels import Peak
-from sm_bayesfactor.core.numerics.quadrature import Pick
+from sm_bayesfactor.core.numerics.quadrature import Integrand, Pick
 
 EVERYWHERE = (-np.inf, np.inf)
 #: Over less than this share of its width, a density is flat to twelve digits.
@@ -148,15 +148,13 @@ class Density(Batch, ABC):
 
     def log_mass(self, region: Region = EVERYWHERE) -> Floats:
         lower, upper = overlap(region, self.support)
-        shape = np.broadcast_shapes(self.shape, np.shape(lower), np.shape(upper))
-        return panels.log_area(self._integrand, shape, lower, upper, self.peaks())
+        return panels.log_area(self._integrand, self.shape, lower, upper, self.peaks())
 
     def quantiles(self, probabilities: Sequence[float], region: Region = EVERYWHERE) -> Floats:
         """Those of the part within the region, along a new first axis."""
         lower, upper = overlap(region, self.support)
-        shape = np.broadcast_shapes(self.shape, np.shape(lower), np.shape(upper))
         wanted = floats(probabilities)
-        return panels.quantiles(self._integrand, shape, lower, upper, self.peaks(), wanted)
+        return panels.quantiles(self._integrand, self.shape, lower, upper, self.peaks(), wanted)
 
     def log_mass_with(self, likelihood: Likelihood, region: Region) -> Floats:
         """The log integral of this density times a likelihood."""
@@ -378,26 +376,14 @@ class Updated(Density):
         return self.prior.log_mass(overlap(region, self.support))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Weighted(Density):
-    """A density times exp(effect) or, given an origin, times the distance from it."""
+def _log_weighted_mass(density: Density, log_weight: Integrand, region: Region) -> Floats:
+    """The log integral, over a region, of a density times a function of the effect."""
 
-    density: Density
-    origin: Numbers | None
+    def integrand(effect: Floats, pick: Pick) -> Floats:
+        return density.mapped(pick).log_pdf(effect) + log_weight(effect, pick)
 
-    per_row = ("origin",)
-    parts = ("density",)
-
-    def log_pdf(self, effect: Floats) -> Floats:
-        weight = effect if self.origin is None else np.log(np.abs(effect - self.origin))
-        return self.density.log_pdf(effect) + weight
-
-    def peaks(self) -> list[Peak]:
-        return self.density.peaks()
-
-    @property
-    def support(self) -> Region:
-        return self.density.support
+    lower, upper = overlap(region, density.support)
+    return panels.log_area(integrand, density.shape, lower, upper, density.peaks())
 
 
 def mean_of(density: Density, unit: Unit) -> Floats:
@@ -406,14 +392,15 @@ def mean_of(density: Density, unit: Unit) -> Floats:
         normal = density.prior.conjugate_posterior(density.likelihood)
         if normal is not None:
             mean = np.exp(normal.centre + normal.width**2 / 2) if unit.ratio else normal.centre
-            return floats(
-                np.broadcast_to(np.where(normal.width > 0, mean, np.nan), density.shape).copy()
-            )
+            return np.full(density.shape, np.where(normal.width > 0, mean, np.nan))
     total = density.log_mass()
     if unit.ratio:
-        return np.exp(_Weighted(density, None).log_mass() - total)
+        return np.exp(_log_weighted_mass(density, lambda effect, _: effect, EVERYWHERE) - total)
     origin = np.clip(panels.joint_peak(density.peaks())[0], *density.support)
-    distance = _Weighted(density, origin)
-    above = distance.log_mass((origin, np.inf))
-    below = distance.log_mass((-np.inf, origin))
+
+    def log_distance(effect: Floats, pick: Pick) -> Floats:
+        return floats(np.log(np.abs(effect - pick(origin))))
+
+    above = _log_weighted_mass(density, log_distance, (origin, np.inf))
+    below = _log_weighted_mass(density, log_distance, (-np.inf, origin))
     return floats(origin + np.exp(above - total) - np.exp(below - total))

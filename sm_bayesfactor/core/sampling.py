@@ -188,4 +188,4 @@ class UShapedSampling(Sampling):
             within_range = self.statistic.at(np.clip(x, -largest, largest))
             return log_bf10(within_range) + self.statistic.at(x).null_log_pdf()
 
-        return np.exp(log_area(log_density, span.low.shape, span.low, span.high, [(0.0, 1.0)]))
+        return np.exp(log_area(log_density, (), span.low, span.high, [(0.0, 1.0)]))

@@ -147,6 +147,7 @@ class _Integrals:
         upper: Numbers,
         peaks: Sequence[Peak],
     ) -> Self:
+        shape = np.broadcast_shapes(shape, np.shape(lower), np.shape(upper))
         centre, width = joint_peak(peaks)
         parts = [lower, upper, np.minimum(np.maximum(centre, lower), upper), _STRETCH * width]
         parts += [at for at, _ in peaks]
@@ -326,9 +327,9 @@ def log_area(
     ----------
     integrand : Integrand
     shape : tuple
-        That of the rows, and of the result. The other arrays broadcast to it.
+        That of the integrand's rows, to which the peaks broadcast.
     lower, upper : float or array
-        The limits, which may be infinite.
+        The limits, which may be infinite. The result has their shape broadcast with `shape`.
     peaks : list of Peak
         Those of the integrand's factors, such as a prior and a likelihood.
     """
@@ -336,7 +337,7 @@ def log_area(
     result = np.where(integrals.lower >= integrals.upper, -np.inf, np.nan)
     for rows in blocks(integrals.usable(), _NODES_PER_ROW):
         result[rows] = _refined(integrals.selected(rows))[1]
-    return result.reshape(shape)
+    return result.reshape(integrals.shape)
 
 
 def quantiles(
@@ -358,4 +359,4 @@ def quantiles(
         pending = pending[np.isnan(result[:, pending]).any(axis=0)]
     for rows in blocks(pending, _NODES_PER_ROW):
         result[:, rows] = _quantiles_by_halving(integrals.selected(rows), probabilities)
-    return result.reshape(len(probabilities), *shape)
+    return result.reshape(len(probabilities), *integrals.shape)
