@@ -31,7 +31,7 @@ _NUISANCE_NODES = 40
 _ANGLE_NODES = 513
 
 
-class Rule(NamedTuple):
+class Quadrature(NamedTuple):
     """A rule of quadrature for a distribution: nodes, and weights that add up to 1."""
 
     nodes: Floats
@@ -89,13 +89,13 @@ class Path(ABC):
     def nearest_outcome(self, score: Floats, n: Floats) -> Floats:
         return score
 
-    def quadrature(self, n: Floats) -> Rule:
+    def quadrature(self, n: Floats) -> Quadrature:
         """For a nuisance statistic, along the last axis of `n`, whose length must be 1."""
         low, high = self.likely(n, 0.0)
         edges = low + (high - low) * np.linspace(0, 1, _NUISANCE_NODES + 1)
         chances = np.diff(self.cdf(edges, n, 0.0))
         middles = (edges[..., 1:] + edges[..., :-1]) / 2
-        return Rule(middles, chances / chances.sum(axis=-1, keepdims=True))
+        return Quadrature(middles, chances / chances.sum(axis=-1, keepdims=True))
 
 
 class NoNuisance(Path):
@@ -113,8 +113,8 @@ class NoNuisance(Path):
     def spacing(self, n: Floats, wanted: float) -> float:
         return 1.0
 
-    def quadrature(self, n: Floats) -> Rule:
-        return Rule(np.zeros(n.shape), np.ones(n.shape))
+    def quadrature(self, n: Floats) -> Quadrature:
+        return Quadrature(np.zeros(n.shape), np.ones(n.shape))
 
 
 @dataclass(frozen=True)
@@ -292,14 +292,14 @@ def _angle_cdf(dimensions: float) -> Callable[[Floats], Floats]:
     return lambda angle: floats(np.interp(angle, angles, table, left=0, right=1))
 
 
-def _share_rule(df: float, added_df: float, slopes: Floats) -> Rule:
+def _share_rule(df: float, added_df: float, slopes: Floats) -> Quadrature:
     """For Beta(df / 2, added_df / 2). It has more nodes where t / sqrt(df) is large."""
     if added_df < 1e-9:
-        return Rule(np.ones(1), np.ones(1))
+        return Quadrature(np.ones(1), np.ones(1))
     count = int(min(2 + 4 * np.abs(slopes).max() + 20 / df, 24))
     scores, weights = np.polynomial.hermite_e.hermegauss(count)
     shares = scipy.special.betaincinv(df / 2, added_df / 2, scipy.special.ndtr(scores))
-    return Rule(shares, weights / weights.sum())
+    return Quadrature(shares, weights / weights.sum())
 
 
 @dataclass(frozen=True)
@@ -373,7 +373,7 @@ class CountPath(Path):
     def nearest_outcome(self, score: Floats, n: Floats) -> Floats:
         return self._score(np.round(self.value(score, n)), n)
 
-    def quadrature(self, n: Floats) -> Rule:
+    def quadrature(self, n: Floats) -> Quadrature:
         """Every likely count or, where those are many, the middle one of each run of a few."""
         trials = self.trials(n)
         low, high = (np.round(self.value(end, n)) for end in self.likely(n, 0.0))
@@ -381,7 +381,7 @@ class CountPath(Path):
         counts = low + stride * np.arange(np.max((high - low) // stride + 1))
         chances = scipy.stats.binom.pmf(counts, trials, self.probability(0.0))
         scores = self._score(np.minimum(counts, trials), n)
-        return Rule(scores, chances / chances.sum(axis=-1, keepdims=True))
+        return Quadrature(scores, chances / chances.sum(axis=-1, keepdims=True))
 
 
 def _log_choose(n: Floats, k: Floats | Ints) -> Floats:

@@ -25,7 +25,7 @@ from sm_bayesfactor.core.numerics.special import log_beta, log_other_side
 
 _ALMOST_ONE = 1 - 2.0**-53
 _MOST_TERMS = 64
-#: From this c on, the series of `_hypergeometric` needs at most 40 terms, and scipy's fails.
+#: From this c on, the series of `_hotelling_2f1` needs at most 40 terms, and scipy's fails.
 _SERIES_FROM = 20
 #: An integrand is followed for this many SDs, and for this many e-folds of an exponential tail.
 #: Each leaves out about 1e-9.
@@ -34,7 +34,7 @@ _NORMAL_REACH, _TAIL_REACH = 6.4, 18
 _LARGEST_Z = 300
 
 
-def _hypergeometric(c: Floats, x: Floats) -> Floats:
+def _hotelling_2f1(c: Floats, x: Floats) -> Floats:
     """2F1(1/2, 1/2; c; x), for x from 0 to 1."""
     large = np.where(c < _SERIES_FROM, np.inf, c)
     coefficients = [0.25 / large]
@@ -66,7 +66,7 @@ def _log_kernel(z: Floats, r: Floats, n: Floats, shape: Floats) -> Floats:
     distance = (1 - r) * sinh + 1 / growth
     near_one = np.log1p(np.maximum(cosh_less_one - r * sinh, -0.5))
     log_distance = np.where(size < 0.5, near_one, np.log(distance))
-    series = _hypergeometric(n - 0.5, 0.5 + r * sinh / (2 + 2 * cosh_less_one))
+    series = _hotelling_2f1(n - 0.5, 0.5 + r * sinh / (2 + 2 * cosh_less_one))
     log_cosh = np.log1p(cosh_less_one)
     return floats((1.5 - n) * log_distance - (2 * shape + 0.5) * log_cosh + np.log(series))
 
@@ -107,7 +107,7 @@ def _log_by_series(r: Floats, n: Floats, shape: Floats) -> Floats:
 
 def _log_constant(n: Floats, shape: Floats) -> Floats:
     """What `_log_kernel` leaves out."""
-    return floats(log_beta(shape, 0.5) + np.log(_hypergeometric(n - 0.5, floats(0.5))))
+    return floats(log_beta(shape, 0.5) + np.log(_hotelling_2f1(n - 0.5, floats(0.5))))
 
 
 def _log_two_sided(r: Floats, n: Floats, shape: Floats) -> Floats:

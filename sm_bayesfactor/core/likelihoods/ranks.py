@@ -12,7 +12,7 @@ from sm_bayesfactor.core.numerics.panels import Peak
 _LARGEST = 1 - 1e-15  # stands for 1, where an integral has a node
 
 
-class _OfRanks(Size):
+class _RankSize(Size):
     """A rank statistic over the root of n. It is near Cohen's d or f only while those are small."""
 
     def unit(self, *, signed: bool) -> Unit:
@@ -20,8 +20,8 @@ class _OfRanks(Size):
         return Unit("the standardised rank effect", standardized=True, measure=measure)
 
 
-RANK_D = _OfRanks("d", COHEN_D.landmarks)
-RANK_F = _OfRanks("f", COHEN_F.landmarks)
+RANK_D = _RankSize("d", COHEN_D.landmarks)
+RANK_F = _RankSize("f", COHEN_F.landmarks)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -25,7 +25,7 @@ def _expected(rho: Floats, n: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _OfRanks(Likelihood):
+class _SpearmanLikelihood(Likelihood):
     """Pearson's likelihood, with the mean and the variance that each rho implies for ranks.
 
     Its value at 0 stays, and its area nearly does. The Bayes factor of the point null is therefore
@@ -55,4 +55,4 @@ class Spearman(Correlation):
     """Its n is 3 + (rows - 3) / `FIELLER`."""
 
     def standardised(self) -> Likelihood:
-        return _OfRanks(super().standardised(), self.n)
+        return _SpearmanLikelihood(super().standardised(), self.n)

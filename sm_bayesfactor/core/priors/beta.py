@@ -95,7 +95,7 @@ class _CutBeta(ScaledBeta):
         return whole + self.changed(a=self.a + x, b=self.b + (n - x)).log_mass(region)
 
 
-class Associated(Protocol):
+class CorrelationTest(Protocol):
     """A correlation of any kind."""
 
     def log_stretched_bf10(self, shape: Floats) -> Floats: ...
@@ -119,8 +119,8 @@ class StretchedBeta(Prior):
     def __post_init__(self) -> None:
         self._check("kappa", 0)
 
-    def density(self, test: Associated) -> Density:
+    def density(self, test: CorrelationTest) -> Density:
         return test.stretched_density(floats(1 / self.kappa))
 
-    def log_bf10(self, test: Associated) -> Floats:
+    def log_bf10(self, test: CorrelationTest) -> Floats:
         return test.log_stretched_bf10(floats(1 / self.kappa))

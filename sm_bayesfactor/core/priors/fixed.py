@@ -38,7 +38,7 @@ class _NormalEffects(Centred):
         return super().density(test)
 
 
-class Cells(Protocol):
+class CountsTest(Protocol):
     """A test of counts."""
 
     def log_dirichlet_bf10(self, c: Numbers) -> Floats: ...
@@ -124,13 +124,13 @@ class Dirichlet(_NormalEffects):
     def __post_init__(self) -> None:
         self._check("c", 0, inclusive=True)
 
-    def log_bf10(self, test: Cells) -> Floats:
+    def log_bf10(self, test: CountsTest) -> Floats:
         return test.log_dirichlet_bf10(self.c)
 
     def _df_and_variance(self, k: Numbers) -> tuple[Numbers, Numbers]:
         return k, 1 / (1 + self.c)
 
-    def best_setting(self, test: Cells) -> Floats | None:
+    def best_setting(self, test: CountsTest) -> Floats | None:
         return test.best_concentration()
 
     def settings_for(self, sizes: Floats, test: Statistic) -> Floats:
