@@ -105,6 +105,11 @@ class _ModelColumns(Columns):
     def of_parts(self, parts: Sequence[Part], index: pd.Index) -> pd.DataFrame:
         if any(part.record.is_bound for part in parts):
             raise ValueError("This prior gives bounds, and so no probabilities. Choose another.")
+        for _, record in parts:
+            if np.isnan(record.log_bf10).any():
+                raise UntestableError(
+                    f"{record.index[0]!r} has no Bayes factor under {record.prior!r}. Try another prior."
+                )
         table = super().of_parts(parts, index)
         table = table if parts else table.reindex(columns=frames.STANDARD)
         is_common = table["log_bf10"].isna().to_numpy()

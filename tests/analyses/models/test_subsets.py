@@ -162,3 +162,15 @@ def test_few_events_get_the_small_sample_test():
     subsets = smbf.bf_subsets(fit, prior=smbf.JZS())
     assert subsets.models.log_bf10["x + z"] == close(expected.log_bf10, 1e-6)
     assert np.isfinite(subsets.coefficients).all(axis=None)
+
+
+def test_a_bayes_factor_that_fails_is_never_taken_for_one_of_1():
+    class Failing(smbf.GPrior):
+        def log_bf10(self, test):
+            return np.where(test.degrees[0] == 2, np.nan, super().log_bf10(test))
+
+    fits = [smf.ols(f"y ~ {right}", regression_data()).fit() for right in ("1", "x1", "x1 + x2")]
+    with pytest.raises(ValueError, match="no Bayes factor"):
+        smbf.bf_subsets(fits[2], prior=Failing(1))
+    with pytest.raises(ValueError, match=r"'y ~ x1 \+ x2' has no Bayes factor"):
+        smbf.bf_compare(*fits, prior=Failing(1))

@@ -7,7 +7,7 @@ import scipy
 
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.evidence import evaluate
-from sm_bayesfactor.core.inference.design import lengths_of
+from sm_bayesfactor.core.inference.design import UntestableError, lengths_of
 from sm_bayesfactor.core.inference.fit import Fit
 from sm_bayesfactor.core.inference.questions.subsets import Candidates, batches_of
 from sm_bayesfactor.core.likelihoods.statistics import F, Statistic
@@ -26,6 +26,16 @@ def _log_model_prior(masks: Ints, terms: int, kind: str) -> Floats:
             sizes += masks & 1 << term > 0
         log_prior = -np.log(scipy.special.comb(terms, np.arange(terms + 1)))[sizes]
     return floats(log_prior - scipy.special.logsumexp(log_prior))
+
+
+def _log_bf10(models: Statistic, prior: Prior) -> Floats:
+    """A model that adds nothing has no df, and a Bayes factor of 1."""
+    log_bf10 = np.where(np.isnan(models.degrees[0]), 0, evaluate(models, prior))
+    if np.isnan(log_bf10).any():
+        raise UntestableError(
+            f"Some models have no Bayes factor under {prior!r}. Try another prior."
+        )
+    return log_bf10
 
 
 class Weights:
@@ -111,9 +121,8 @@ class Enumeration:
         self._is_linear = fit.data is not None and fit.data.residual is not None
         with np.errstate(all="ignore"):
             self._batches = batches_of(fit, candidates)
-            # A model that adds nothing has a statistic of NaN, and a Bayes factor of 1.
             parts = [
-                (batch.masks, np.nan_to_num(evaluate(batch.statistic, prior)))
+                (batch.masks, _log_bf10(batch.statistic, prior))
                 for batch in self._batches(estimates=False)
             ]
             self.masks, self.log_bf10 = (np.concatenate(part) for part in zip(*parts, strict=True))
