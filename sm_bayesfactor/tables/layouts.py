@@ -223,6 +223,8 @@ def describe(
     """A table of tests as a paper prints it. `names` are the columns that the user chose."""
     if layout is not None:
         check_choice("layout", layout, get_args(Layout))
+    if names is not None:  # the index is always shown
+        names = [name for name in names if name in frame.columns or name not in frame.index.names]
     if names is not None and (not len(names) or layout not in (None, "rows")):
         raise ValueError("Name at least one column, or give a layout, but not both.")
     table = TestedTable.of(frame, scale)

@@ -223,6 +223,13 @@ def test_refused(kind, options, message):
         table(kind).bf.style(**options)
 
 
+def test_a_level_of_the_index_may_be_among_the_chosen_columns():
+    frame = data("mtcars").bf.anova("mpg", "am")
+    assert list(frame.bf.style(["term", "bf10"]).columns) == ["bf10"]
+    with pytest.raises(ValueError, match="at least one column"):
+        frame.bf.style(["term"])
+
+
 def test_a_hypothesis_has_evidence_for_it_or_against_it():
     frame = table("hypotheses")
     assert [row[2] for row in rows(frame)[1:]] == ["very strong for", "very strong against"]
