@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.labelled import Values
 from sm_bayesfactor.results.meta_analysis import MetaRecord, ModelKind
 from sm_bayesfactor.results.posterior import Distribution, Posterior
-from sm_bayesfactor.results.table import Columns, Part, keeping
+from sm_bayesfactor.results.table import Columns, Part, table_of_each
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,11 +97,6 @@ class _ModeratorColumns(Columns):
         of_effect = ["estimate", "std_error", "effect", "median", "lower", "upper"]
         last = [*of_effect, "studies", "is_subgroup"]
         return table.reindex(columns=[*table.columns.difference(last, sort=False), *last])
-
-
-def _table(records: Sequence[Record], index: pd.Index, columns: Columns, kind: Any) -> pd.DataFrame:
-    parts = [Part(np.array([row]), record) for row, record in enumerate(records)]
-    return keeping(columns.of_parts(parts, index), kind, parts, columns)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -186,7 +181,7 @@ class MetaBayesFactor(BayesFactor):
         with np.errstate(all="ignore"):
             labels, records = zip(*self.record.analysis.moderator_records, strict=True)
         index = pd.Index(labels, name="moderator")
-        return _table(records, index, _ModeratorColumns(interval=0.95), "moderators")
+        return table_of_each(records, index, _ModeratorColumns(interval=0.95), "moderators")
 
     def models(self) -> pd.DataFrame:
         """The four models, or eight with selection. Each is averaged over the moderators.
@@ -217,7 +212,7 @@ class MetaBayesFactor(BayesFactor):
         index = pd.Index([kind.name for kind in kinds], name="model")
         with np.errstate(all="ignore"):
             records = [analysis.against_no_effect(kind) for kind in kinds]
-            return _table(records, index, _ModelColumns(), "models")
+            return table_of_each(records, index, _ModelColumns(), "models")
 
     def maximum(self) -> BayesFactor:  # type: ignore[override]
         """As `BayesFactor.maximum`. A bound has no posterior, so it is a plain result.

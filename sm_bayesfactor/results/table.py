@@ -181,3 +181,11 @@ def table_of(record: Record, columns: Columns, kind: Kind = "tests") -> pd.DataF
     index = pd.RangeIndex(size) if record.index is None else record.index.copy()
     parts = [Part(np.arange(size), record)]
     return keeping(columns.of_parts(parts, index), kind, parts, columns)
+
+
+def table_of_each(
+    records: Sequence[Record | None], index: pd.Index, columns: Columns, kind: Kind
+) -> pd.DataFrame:
+    """The table of records that each hold one test. A row whose record is None has no test."""
+    parts = [Part(np.array([row]), record) for row, record in enumerate(records) if record]
+    return keeping(columns.of_parts(parts, index), kind, parts, columns)

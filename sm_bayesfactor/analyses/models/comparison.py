@@ -21,7 +21,7 @@ from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.readers.fits.classes import TestName
 from sm_bayesfactor.readers.numbers import Numeric, to_floats
 from sm_bayesfactor.results import frames
-from sm_bayesfactor.results.table import Columns, Part, keeping
+from sm_bayesfactor.results.table import Columns, Part, table_of_each
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -184,11 +184,10 @@ def bf_compare(
     _check_alike([fit.needs_data("bf_compare") for fit in fits], index)
     models = zip(fits, common_model(fits), index, strict=True)
     records = [_against_common(fit, common, prior, name) for fit, common, name in models]
-    parts = [Part(np.array([row]), record) for row, record in enumerate(records) if record]
     columns = _ModelColumns(
         scale,
         log_prior=pd.Series(_log_prior(prior_probabilities, index), index),
         n=float(fits[0].sample.n),
         observations=float(fits[0].sample.observations),
     )
-    return keeping(columns.of_parts(parts, index), "models", parts, columns)
+    return table_of_each(records, index, columns, "models")

@@ -25,7 +25,7 @@ from sm_bayesfactor.readers.columns import as_list
 from sm_bayesfactor.readers.fits.classes import TestName
 from sm_bayesfactor.readers.restrictions.inequalities import OrderReader
 from sm_bayesfactor.results import frames
-from sm_bayesfactor.results.table import Columns, Part, keeping
+from sm_bayesfactor.results.table import Columns, Part, table_of_each
 
 _MOST_INEQUALITIES = 100
 
@@ -198,7 +198,5 @@ def bf_hypotheses(
     levels = None if factor is None else MarginalMeans.of(fit, factor)
     reader = _reader(fit, levels)
     records = [_unambiguous(fit, reader.read(text), levels, prior) for text in texts]
-    parts = [Part(np.array([row]), record) for row, record in enumerate(records)]
-    columns = _HypothesisColumns(scale)
-    table = columns.of_parts(parts, pd.Index(texts, name="hypothesis"))
-    return keeping(table, "hypotheses", parts, columns)
+    index = pd.Index(texts, name="hypothesis")
+    return table_of_each(records, index, _HypothesisColumns(scale), "hypotheses")
