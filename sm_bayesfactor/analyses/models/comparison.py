@@ -108,7 +108,8 @@ class _ModelColumns(Columns):
         for _, record in parts:
             if np.isnan(record.log_bf10).any():
                 raise UntestableError(
-                    f"{record.index[0]!r} has no Bayes factor under {record.prior!r}. Try another prior."
+                    f"{record.index[0]!r} has no Bayes factor under {record.prior!r}. "
+                    "Try another prior."
                 )
         table = super().of_parts(parts, index)
         table = table if parts else table.reindex(columns=frames.STANDARD)
