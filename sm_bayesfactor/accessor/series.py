@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from sm_bayesfactor.analyses import outcomes
+from sm_bayesfactor.analyses import successes
 from sm_bayesfactor.analyses.counts.goodness_of_fit import goodness_of_fit
 from sm_bayesfactor.analyses.statistics import UNIFORM
 from sm_bayesfactor.core.base import Prior
@@ -96,7 +96,7 @@ class SeriesAccessor:
         >>> round(pd.Series([True] * 15 + [False] * 10 + [None]).bf.binomial().bf01, 2)
         2.53
         """
-        return outcomes.binomial(self._data, p, prior, alternative)
+        return successes.binomial(self._data, p, prior, alternative)
 
     def sequential(
         self,
@@ -123,7 +123,7 @@ class SeriesAccessor:
         [1.0, 1.33, 2.0]
         """
         return table_of(
-            outcomes.sequential(self._data, p, prior, alternative).record, Columns(scale), "looks"
+            successes.sequential(self._data, p, prior, alternative).record, Columns(scale), "looks"
         )
 
     def plot_sequential(
@@ -146,5 +146,5 @@ class SeriesAccessor:
         >>> pd.Series([1, 0, 1, 1]).bf.plot_sequential().get_xlabel()
         'observations so far'
         """
-        result = outcomes.sequential(self._data, p, prior, alternative)
+        result = successes.sequential(self._data, p, prior, alternative)
         return plot_sequence(ax, result.record, None, grading_named(scale))

@@ -15,9 +15,8 @@ from sm_bayesfactor.core.likelihoods.estimate import Estimate
 from sm_bayesfactor.core.likelihoods.signed import T, Z
 from sm_bayesfactor.core.numerics.arrays import Floats, floats, refuse
 from sm_bayesfactor.core.record import Details, Record, Wording
-from sm_bayesfactor.readers.numbers import Numeric
+from sm_bayesfactor.readers.numbers import Numeric, read_inputs
 from sm_bayesfactor.readers.rounding import half_units
-from sm_bayesfactor.readers.statistics import read_inputs
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 #: An interval that is off centre by this share of its width gives the same standard error.

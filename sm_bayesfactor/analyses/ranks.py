@@ -19,7 +19,7 @@ from sm_bayesfactor.core.likelihoods.signed import Z
 from sm_bayesfactor.core.likelihoods.statistics import Chi2
 from sm_bayesfactor.core.numerics.arrays import blanks, floats
 from sm_bayesfactor.core.record import Details, Record
-from sm_bayesfactor.core.summaries.balance import balance
+from sm_bayesfactor.core.summaries.samples import balance
 from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.ranked import RankedColumn
 from sm_bayesfactor.results.table import Part

@@ -30,8 +30,7 @@ from sm_bayesfactor.core.priors.fixed import EmpiricalBayes
 from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.summaries.samples import effective_n
 from sm_bayesfactor.core.topic import Arm, Topic
-from sm_bayesfactor.readers.numbers import Numeric
-from sm_bayesfactor.readers.statistics import read_inputs
+from sm_bayesfactor.readers.numbers import Numeric, read_inputs
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.binomial import Beta, BinomialBayesFactor
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sm_bayesfactor.core.numerics.arrays import Bools, Floats, has_labels, refuse
+from sm_bayesfactor.core.numerics.arrays import LARGEST, Bools, Floats, has_labels, refuse
 from sm_bayesfactor.core.phrases import listing
 
 #: A number, or a list, array or Series of numbers.
@@ -17,6 +17,10 @@ Numeric: TypeAlias = ArrayLike | pd.Series
 _BLANKS = ["", "-", "\u2013", "\u2014", ".", "na", "n/a", "nan", "none", "null", "nr"]
 _STARS = re.compile(r"[*\s\u2020]*(\s\+)?$")
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-"})
+#: By their names: the inputs that may be None, and those that have a least value.
+_OPTIONAL = ("n2", "c", "tau_star", "kappa")
+_POSITIVE = ("n", "n1", "n2", "se", "df", "df_num", "df_denom", "tau_star", "kappa")
+_NOT_NEGATIVE = ("c", "sd1", "sd2")
 
 
 def _plain(value: Any) -> Any:
@@ -103,3 +107,19 @@ def align(**inputs: Any) -> tuple[list[Floats], pd.Index | None]:
             f"The shapes do not match: {shapes}. Give one value, or one for each test."
         )
     return arrays, index
+
+
+def read_inputs(**inputs: Any) -> tuple[dict[str, Any], pd.Index | None]:
+    """Align the inputs, and check that each is finite and, by its name, in range."""
+    given = {name: v for name, v in inputs.items() if v is not None or name not in _OPTIONAL}
+    for name, values in given.items():
+        if hasattr(values, "pvalue") and hasattr(values, "statistic"):  # a result of scipy's
+            given[name] = values.pvalue if name == "p_value" else values.statistic
+    arrays, index = align(**given)
+    for name, values in zip(given, arrays, strict=True):
+        refuse(np.abs(values) > LARGEST, values, f"{name} must be finite", index)
+        if name in _POSITIVE:
+            refuse(values <= 0, values, f"{name} must be above 0", index)
+        elif name in _NOT_NEGATIVE:
+            refuse(values < 0, values, f"{name} must be at least 0", index)
+    return dict.fromkeys(inputs) | dict(zip(given, arrays, strict=True)), index

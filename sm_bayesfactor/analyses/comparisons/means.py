@@ -18,13 +18,11 @@ from sm_bayesfactor.core.likelihoods.statistics import COHEN_DZ, D_OF_ONE_SAMPLE
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, refuse, whole
 from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.summaries import contrasts
-from sm_bayesfactor.core.summaries.balance import balance
 from sm_bayesfactor.core.summaries.contrasts import Contrast
 from sm_bayesfactor.core.summaries.estimators import ArmMeans, Quotient, plain_means
-from sm_bayesfactor.core.summaries.samples import Moments
+from sm_bayesfactor.core.summaries.samples import Moments, balance
 from sm_bayesfactor.core.topic import Arm, Topic
-from sm_bayesfactor.readers.numbers import Numeric
-from sm_bayesfactor.readers.statistics import read_inputs
+from sm_bayesfactor.readers.numbers import Numeric, read_inputs
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 CONSTANT = "the data are constant, so t is undefined"

@@ -20,8 +20,7 @@ from sm_bayesfactor.core.numerics.arrays import Bools, Floats, floats, refuse
 from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.summaries.tables import takes_g2
 from sm_bayesfactor.core.topic import Arm, Topic
-from sm_bayesfactor.readers.numbers import Numeric
-from sm_bayesfactor.readers.statistics import read_inputs
+from sm_bayesfactor.readers.numbers import Numeric, read_inputs
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 _NAMES = np.array(["two proportions, score z", "two proportions, likelihood-ratio z"], dtype=object)

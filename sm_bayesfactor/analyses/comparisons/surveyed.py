@@ -22,8 +22,8 @@ from sm_bayesfactor.core.likelihoods.statistics import F
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, floats
 from sm_bayesfactor.core.record import Details, Record
 from sm_bayesfactor.core.summaries import contrasts
-from sm_bayesfactor.core.summaries.balance import balance
 from sm_bayesfactor.core.summaries.contrasts import Contrast
+from sm_bayesfactor.core.summaries.samples import balance
 
 
 def _design(case: Case) -> SampleDesign:

@@ -16,8 +16,7 @@ from sm_bayesfactor.core.likelihoods.statistics import COHEN_W
 from sm_bayesfactor.core.numerics.arrays import refuse
 from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.topic import Arm, Topic
-from sm_bayesfactor.readers.numbers import Numeric
-from sm_bayesfactor.readers.statistics import read_inputs
+from sm_bayesfactor.readers.numbers import Numeric, read_inputs
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 
 

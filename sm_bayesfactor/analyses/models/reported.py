@@ -35,8 +35,8 @@ from sm_bayesfactor.core.likelihoods.statistics import COHEN_D, COHEN_F, D_OF_ON
 from sm_bayesfactor.core.numerics.arrays import floats, refuse
 from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.summaries.samples import effective_n
+from sm_bayesfactor.readers.numbers import read_inputs
 from sm_bayesfactor.readers.rounding import half_units
-from sm_bayesfactor.readers.statistics import read_inputs
 from sm_bayesfactor.readers.tables.designs import row_labels
 from sm_bayesfactor.readers.tables.rows import ReportedTests
 from sm_bayesfactor.results.table import Part

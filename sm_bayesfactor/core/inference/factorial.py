@@ -17,9 +17,8 @@ import scipy
 
 from sm_bayesfactor.core.inference.design import UntestableError
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
-from sm_bayesfactor.core.summaries.balance import balance
 from sm_bayesfactor.core.summaries.ranks import codes_of
-from sm_bayesfactor.core.summaries.samples import is_rounding
+from sm_bayesfactor.core.summaries.samples import balance, is_rounding
 from sm_bayesfactor.core.summaries.tables import total
 
 #: Variances are kept apart where pooling them understates a term's error by more than this factor.

@@ -15,7 +15,7 @@ from sm_bayesfactor.core.inference.coefficients import Term, parts_of
 from sm_bayesfactor.core.inference.design import Constraint
 from sm_bayesfactor.core.inference.fit import Fit, Regressors
 from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
-from sm_bayesfactor.core.summaries.balance import balance, evenness
+from sm_bayesfactor.core.summaries.samples import balance, evenness
 
 #: So many rows show at once that most numeric columns are no factors.
 _FIRST_ROWS = 100
