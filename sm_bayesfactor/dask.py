@@ -89,8 +89,8 @@ class DaskDataFrameAccessor(Chi2Method, ComparisonMethods, AddMethod):
         request.tally(header)  # a wrong name fails here, before any work
         wanted = set(map(plain_name, request.names(header)))
         unread = [name for name in header.columns if plain_name(name) not in wanted]
-        if any(map(names_counts, unread)):  # only the other columns can show what that one is
-            unread = []
+        if request.counts is not None or any(map(names_counts, unread)):
+            unread = []  # only the other columns can show what the counts are of
         data = data[[name for name in header.columns if name not in unread]]
         parts = [_dask.delayed(partial(_tally, request))(part) for part in data.to_delayed()]
         while len(parts) > 1:

@@ -91,6 +91,7 @@ DOSES = pd.DataFrame({"arm": list("ABC"), "won": [3, 9, 15], "n": 20})
         (LONG.rename(columns={"n": "Anzahl"}), None, "counts='Anzahl'"),
         (BY_SEX, None, "counts='n'"),
         (DOSES, "n", "seems to hold the events"),
+        (BY_SEX.replace({"sex": {"M": "Total"}}), "n", "count twice"),
     ],
 )
 def test_misread_counts_are_refused_as_in_pandas(data, counts, message):

@@ -24,7 +24,7 @@ from sm_bayesfactor.core.summaries.estimators import ArmMeans, Quotient, plain_m
 from sm_bayesfactor.core.summaries.samples import Moments
 from sm_bayesfactor.core.topic import Topic
 from sm_bayesfactor.readers.arms import Arms
-from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
+from sm_bayesfactor.readers.columns import as_list, get_column
 from sm_bayesfactor.readers.labels import groups
 from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.variables import coarseness, measurements
@@ -112,8 +112,8 @@ def contrast(
         data, value = long.data, long.value
     if grouping.group is None:
         raise ValueError("Name the factor whose levels the contrast weighs.")
-    value = exact_names(data, [value, *grouping.keys(data), grouping.counts])[0]
-    layout = replace(grouping, several="joint").read(data)
+    layout = replace(grouping, several="joint").of_outcome(data, value)
+    value = get_column(data, value).name
     weights = read_weights(_ordered_arms(data, grouping, layout.arms), stated)
     values = measurements(data, value)
     if long is not None:

@@ -25,7 +25,7 @@ from sm_bayesfactor.core.summaries.samples import is_rounding
 from sm_bayesfactor.core.summaries.tables import capped_at_g2, members, total
 from sm_bayesfactor.core.topic import Arm
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
-from sm_bayesfactor.readers.crosstabs.long import read_counts
+from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_totals_elsewhere
 from sm_bayesfactor.readers.variables import coarseness, measurements, ordinals, read_variable
 
 Kind: TypeAlias = Literal["pearson", "spearman", "kendall"]
@@ -246,6 +246,7 @@ def correlations(
         names = [name for name in data.columns if name not in others and _holds_numbers(data, name)]
     pairs = ColumnPairs.of(data, names, against, by)
     exact_names(data, [*pairs.names, *others])  # no column has two roles
+    refuse_totals_elsewhere(data, [*pairs.names, *held, *by], counts)
     read, excuses = pairs.read(lambda name: _read(data, name, method))
     values = np.array([np.full(len(data), np.nan) if one is None else one for one in read]).T
     rounding = floats([coarseness(get_column(data, name)) for name in pairs.names])

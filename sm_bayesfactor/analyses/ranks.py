@@ -20,7 +20,7 @@ from sm_bayesfactor.core.likelihoods.statistics import Chi2
 from sm_bayesfactor.core.numerics.arrays import blanks, floats
 from sm_bayesfactor.core.record import Details, Record
 from sm_bayesfactor.core.summaries.samples import balance
-from sm_bayesfactor.readers.layout import Grouping, Layout
+from sm_bayesfactor.readers.layout import Grouping
 from sm_bayesfactor.readers.ranked import RankedColumn
 from sm_bayesfactor.results.table import Part
 
@@ -82,11 +82,9 @@ def _record(column: RankedColumn, index: pd.Index | None, choices: Choices, pair
     return labelling.record(test, prior, names, details, counted, phrase=phrase, must_say=True)
 
 
-def rank_tests(
-    layout: Layout, data: pd.DataFrame, value: Hashable, index: pd.Index, choices: Choices
-) -> list[Part]:
-    """Each test of a layout, as the rows of a table: the paired ones, and the others."""
-    column = RankedColumn.read(data, value, layout)
+def rank_tests(column: RankedColumn, index: pd.Index, choices: Choices) -> list[Part]:
+    """Each test of its layout, as the rows of a table: the paired ones, and the others."""
+    layout = column.layout
     parts = []
     for paired in np.unique(layout.paired).tolist():
         rows = np.flatnonzero(layout.paired == paired)

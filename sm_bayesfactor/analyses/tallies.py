@@ -34,6 +34,10 @@ class Tally:
 class Request(Protocol[Result_co]):
     """An analysis that needs only tallies of the rows, and so can run on Dask."""
 
+    @property
+    def counts(self) -> Hashable:
+        """The column that says how many observations each row stands for, if any."""
+
     def run(self, data: pd.DataFrame) -> Result_co:
         """The result for rows that are all at hand."""
 

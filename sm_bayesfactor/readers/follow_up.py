@@ -13,6 +13,7 @@ from sm_bayesfactor.core.numerics.arrays import Bools, Floats, Ints, floats
 from sm_bayesfactor.core.phrases import listing
 from sm_bayesfactor.core.topic import Topic
 from sm_bayesfactor.readers.columns import as_list, exact_names
+from sm_bayesfactor.readers.crosstabs.long import refuse_misread_counts, refuse_totals_elsewhere
 from sm_bayesfactor.readers.labels import groups
 from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.variables import durations, events
@@ -65,6 +66,10 @@ class FollowUp:
                 f"{len(layout.cells)} tests. The limits are {_MOST_GROUPS} groups and "
                 f"{_MOST_TESTS:,} tests."
             )
+        keys = [*grouping.keys(data), *strata, duration]
+        if grouping.counts is None:
+            refuse_misread_counts(data, [event], keys, None)
+        refuse_totals_elsewhere(data, [*keys, event], grouping.counts)
         time = durations(data, duration)
         status = events(data, event)
         stratum = groups(data, strata)[0]

@@ -14,7 +14,7 @@ from sm_bayesfactor.core.summaries.tables import pair_up, total, total_of_owned
 from sm_bayesfactor.core.topic import Arm, Finding, Topic
 from sm_bayesfactor.readers.arms import Arms
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
-from sm_bayesfactor.readers.crosstabs.long import read_counts
+from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_misread_counts
 from sm_bayesfactor.readers.labels import encode, factorize
 from sm_bayesfactor.readers.segments import Segments, levels_of, within_each
 
@@ -97,6 +97,17 @@ class Grouping:
             raise ValueError(JOINT_HAS_NO_DIRECTION)
         if self.directional and doubt:
             raise ValueError(doubt)
+        return layout
+
+    def of_outcome(
+        self, data: pd.DataFrame, value: Hashable, *, are_ratings: bool = False
+    ) -> "Layout":
+        """`read`, for raw values that must not be a table of counts in disguise."""
+        keys = self.keys(data)
+        exact_names(data, [value, *keys, self.counts])
+        layout = self.read(data)
+        if self.subject is None:
+            refuse_misread_counts(data, [value], keys, self.counts, are_ratings=are_ratings)
         return layout
 
     def _arms(self, data: pd.DataFrame) -> tuple[Ints, Arms]:

@@ -13,8 +13,7 @@ from sm_bayesfactor.core.inference.ranks import Compared, Sample
 from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.core.summaries.samples import weighted_quantiles
 from sm_bayesfactor.core.topic import Topic
-from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
-from sm_bayesfactor.readers.crosstabs.long import refuse_misread_counts
+from sm_bayesfactor.readers.columns import as_list, get_column
 from sm_bayesfactor.readers.layout import Grouping, Layout
 from sm_bayesfactor.readers.variables import coarseness, ordinals
 from sm_bayesfactor.readers.wide import is_column, is_wide, regrouped
@@ -37,8 +36,9 @@ class RankedColumn:
 
     @classmethod
     def read(
-        cls, data: pd.DataFrame, name: Hashable, layout: Layout, *, was_wide: bool = False
+        cls, data: pd.DataFrame, name: Hashable, grouping: Grouping, *, was_wide: bool = False
     ) -> Self:
+        layout = grouping.of_outcome(data, name, are_ratings=True)
         if len(layout.cells) > _MOST_TESTS:
             raise ValueError(f"The rank tests are more than the limit of {_MOST_TESTS:,}.")
         column = get_column(data, name)
@@ -67,12 +67,8 @@ class RankedColumn:
             columns = value if paired_with is None else [value, paired_with]
             long, grouping = regrouped(data, columns, grouping, ordinals)
             data, value = long.data, long.value
-        keys = grouping.keys(data)
-        exact_names(data, [value, *keys, grouping.counts])
-        layout = grouping.read(data)
-        column = cls.read(data, value, layout, was_wide=was_wide)
-        if grouping.subject is None:
-            refuse_misread_counts(data, [value], keys, grouping.counts, are_ratings=True)
+        column = cls.read(data, value, grouping, was_wide=was_wide)
+        layout = column.layout
         has_two_arms = np.count_nonzero(layout.by_cell(layout.sizes), axis=1) > 1
         if layout.paired.any() and not layout.paired[has_two_arms].all():
             raise ValueError(

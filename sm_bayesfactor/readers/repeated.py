@@ -14,6 +14,7 @@ from sm_bayesfactor.core.inference.factorial import Subjects
 from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, label_at
 from sm_bayesfactor.core.summaries.tables import total
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
+from sm_bayesfactor.readers.crosstabs.long import refuse_misread_counts
 from sm_bayesfactor.readers.labels import encode
 from sm_bayesfactor.readers.layout import NOT_CHOSEN, Grouping, Layout
 from sm_bayesfactor.readers.variables import coarseness, measurements, read_variable
@@ -115,6 +116,8 @@ class Factorial:
         factors = [
             _factor(data, name, levels.get(name), self.counts) for name in (*between, *within)
         ]
+        if subject is None:
+            refuse_misread_counts(data, [value], [*by, *between, *covariates], self.counts)
         return Study(
             data=data,
             value=value,

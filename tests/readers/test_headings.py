@@ -1,12 +1,13 @@
 """A line whose heading says that it is no category is never counted in silence."""
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from scipy import stats
 
 import sm_bayesfactor as smbf
-from tests.support import close, csv, table_default
+from tests.support import admissions, close, csv, table_default
 
 CLEAN = [[30, 10], [20, 20], [10, 30]]
 
@@ -119,3 +120,69 @@ def test_an_arm_of_totals_is_refused_by_every_call(call):
     long = pd.DataFrame({"arm": arms, "won": [1, 0] * 3, "n": [12, 30, 40, 11, 52, 41], "days": 9})
     with pytest.raises(ValueError, match="as large as the others together"):
         call(long.bf)
+
+
+OF_MEANS = {
+    "compare": lambda data, y, x, **k: data.bf.compare(y, x, **k),
+    "ttest": lambda data, y, x, **k: data.bf.ttest(y, x, **k),
+    "pairwise": lambda data, y, x, **k: data.bf.pairwise(y, x, **k),
+    "pairs of ranks": lambda data, y, x, **k: data.bf.pairwise(y, x, method="rank", **k),
+    "ranktest": lambda data, y, x, **k: data.bf.ranktest(y, x, **k),
+    "anova": lambda data, y, x, **k: data.bf.anova(y, x, **k),
+    "contrast": lambda data, y, x, **k: data.bf.contrast(y, x, {0: 1, 1: -1}, **k),
+    "chi2": lambda data, y, x, **k: data.bf.chi2(x, y, **k),
+    "trend": lambda data, y, x, **k: data.bf.trend(x, y, **k),
+}
+OF_ANY = OF_MEANS | {
+    "logrank": lambda data, y, x, **k: data.assign(days=9).bf.logrank("days", y, x, **k),
+    "associations": lambda data, y, x, **k: data.bf.associations([x, y], **k),
+    "corr": lambda data, y, x, **k: data.bf.corr([x, y], **k),
+}
+
+
+@pytest.mark.parametrize("call", OF_MEANS)
+def test_events_out_of_n_at_several_sites_are_refused(call):
+    sites = {"site": list("AABB"), "dead": [12, 15, 9, 11], "n": [100, 100, 80, 80]}
+    with pytest.raises(ValueError, match="seems to hold the events"):
+        OF_MEANS[call](pd.DataFrame({"arm": [0, 1] * 2, **sites}), "dead", "arm", counts="n")
+
+
+@pytest.mark.parametrize("call", OF_MEANS)
+@pytest.mark.parametrize("heading", ["n", "size"])
+def test_forgotten_counts_of_ratings_are_refused_with_a_cell_missing(call, heading):
+    long = pd.DataFrame({"arm": [0] * 5 + [1] * 4, "score": [1, 2, 3, 4, 5, 1, 2, 3, 4]})
+    long[heading] = [40, 10, 5, 3, 1, 5, 10, 40, 20]
+    with pytest.raises(ValueError, match=f"counts='{heading}'"):
+        OF_MEANS[call](long, "score", "arm")
+
+
+def admitted():
+    long = admissions()
+    return long.assign(Gender=long.Gender.eq("Male") * 1, Admit=long.Admit.eq("Admitted") * 1)
+
+
+@pytest.mark.parametrize("call", ["chi2", "compare", "anova", "logrank"])
+def test_forgotten_counts_are_refused_beside_their_percentages(call):
+    long = admitted().assign(pct=lambda d: 100 * d.Freq / d.Freq.sum())
+    with pytest.raises(ValueError, match="counts='Freq'"):
+        OF_ANY[call](long, "Admit", "Gender")
+
+
+@pytest.mark.parametrize("call", OF_ANY)
+def test_totals_over_a_column_that_is_not_tested_are_refused(call):
+    long = admitted()
+    totals = long.groupby(["Admit", "Gender"], as_index=False).Freq.sum().assign(Dept="Total")
+    with pytest.raises(ValueError, match="'Total' in column 'Dept'"):
+        OF_ANY[call](pd.concat([long, totals]), "Admit", "Gender", counts="Freq")
+    renamed = long.replace({"Dept": {"A": "All arts"}})
+    assert np.ravel(OF_ANY[call](renamed, "Admit", "Gender", counts="Freq").n_obs)[0] == 4526
+
+
+def test_a_tally_may_name_its_outcomes_and_give_their_shares():
+    long = pd.DataFrame(
+        {"arm": list("aaabbb"), "score": [1, 2, 3] * 2, "n": [40, 10, 5, 5, 10, 40]}
+    )
+    long = long.assign(word=["low", "mid", "high"] * 2, pct=long.n / 0.55)
+    arms = [np.repeat(rows.score, rows.n) for _, rows in long.groupby("arm")]
+    result = long.bf.ttest("score", "arm", counts="n")
+    assert float(result.statistic) == close(stats.ttest_ind(*arms).statistic)

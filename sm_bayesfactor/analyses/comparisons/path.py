@@ -130,6 +130,10 @@ class Comparison(Generic[Result]):
     metrics: Sequence[Metric]
     conclude: Callable[[Path, Sequence[Metric], list[Tally]], Result]
 
+    @property
+    def counts(self) -> Hashable:
+        return self.path.grouping.counts
+
     def names(self, header: pd.DataFrame) -> list[Hashable]:
         return [*self.path.roles(header), *(name for m in self.metrics for name in m.columns)]
 
@@ -145,12 +149,12 @@ class Comparison(Generic[Result]):
         return self.finish(data, self.tally(data))
 
     def check(self, data: pd.DataFrame) -> None:
-        path, counts = self.path, self.path.grouping.counts
+        path, counts = self.path, self.counts
         if path.grouping.subject is not None or path.design is not None or path.time == EACH_ROW:
             return
         keys = path.keys(data)
         if counts is not None:
             plain = [one.source for one in self.metrics if len(one.columns) == 1]
             refuse_misread_counts(data, plain, keys, counts)
-        elif path.infers and keys and all(one.is_column for one in self.metrics):
+        elif keys and all(one.is_column and one.paired_with is None for one in self.metrics):
             refuse_misread_counts(data, [one.source for one in self.metrics], keys, None)

@@ -20,6 +20,7 @@ from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.readers.arms import Arms
 from sm_bayesfactor.readers.columns import as_list, exact_names
 from sm_bayesfactor.readers.layout import Grouping, Layout
+from sm_bayesfactor.readers.ranked import RankedColumn
 from sm_bayesfactor.readers.segments import within_each
 from sm_bayesfactor.readers.variables import measurements, ordinals
 from sm_bayesfactor.readers.wide import is_column, regrouped
@@ -88,10 +89,10 @@ def rank_pairs(
     """Each pair of levels gets its own `ranktest`."""
     if choices.equal_var:
         raise ValueError('A rank test has no variances. With method="rank", leave equal_var= out.')
-    exact_names(data, [value, *grouping.keys(data), grouping.counts])
-    layout = replace(grouping, directional=choices.needs_order).read(data)
+    column = RankedColumn.read(data, value, replace(grouping, directional=choices.needs_order))
+    layout = column.layout
     index = pair_index(layout.segments.labels, layout.arms, *layout.sets.T)
-    parts = rank_tests(layout, data, value, index, choices)
+    parts = rank_tests(column, index, choices)
     return post_hoc_table(layout, parts, columns)
 
 

@@ -15,7 +15,11 @@ from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, whole
 from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.core.summaries.tables import Tables, members
 from sm_bayesfactor.readers.columns import as_list, exact_names, get_column
-from sm_bayesfactor.readers.crosstabs.long import doubt_of_counts, read_counts
+from sm_bayesfactor.readers.crosstabs.long import (
+    doubt_of_counts,
+    read_counts,
+    refuse_totals_elsewhere,
+)
 from sm_bayesfactor.readers.crosstabs.margins import refuse_total_level
 from sm_bayesfactor.readers.crosstabs.paired import are_no_and_yes
 from sm_bayesfactor.readers.labels import categories, encode
@@ -111,6 +115,7 @@ def associations(
         if doubt := doubt_of_counts(data, widths, has_outcome=has_outcome):
             excuses[doubt] = np.ones(pairs.size, dtype=bool)
     else:
+        refuse_totals_elsewhere(data, [*labels, *by], counts)
         for name, column in zip(pairs.names, codes, strict=True):
             if column is not None:
                 refuse_total_level(column, labels[name], sizes)

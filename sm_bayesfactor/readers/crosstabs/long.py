@@ -8,9 +8,10 @@ import pandas as pd
 
 from sm_bayesfactor.core.numerics.arrays import Floats, floats, label_at
 from sm_bayesfactor.core.summaries.tables import Tables
-from sm_bayesfactor.readers.columns import get_column
+from sm_bayesfactor.readers.columns import exact_names, get_column
 from sm_bayesfactor.readers.crosstabs.cells import whole_counts
 from sm_bayesfactor.readers.crosstabs.headings import may_name_counts, names_counts, names_shares
+from sm_bayesfactor.readers.crosstabs.margins import may_be_total
 from sm_bayesfactor.readers.labels import factorize, groups
 from sm_bayesfactor.readers.numbers import to_floats
 from sm_bayesfactor.readers.variables import MOST_CODES
@@ -65,7 +66,7 @@ def refuse_uncounted(data: pd.DataFrame, keys: Sequence[Hashable], tables: Table
             if may_name_counts(name) or names_shares(name) or _are_whole(spare[name]):
                 raise _forgotten(name)
     if named and 0 < len(data) <= MOST_LONG:  # further variables may split the cells
-        others = data.drop(columns=named)
+        others = data.drop(columns=[*named, *filter(names_shares, spare)])
         full = len(data) > _FULL * np.prod(floats(others.nunique().clip(lower=1)))
         if full and not others.duplicated().any():
             raise _forgotten(named[0])
@@ -101,13 +102,31 @@ def doubt_of_counts(
     return ""
 
 
+def _has_row_for_each_cell(data: pd.DataFrame, outcome: pd.Series, counts: Hashable) -> bool:
+    """Whether the columns of labels are crossed, with one row in most cells.
+
+    A column that settles the outcome, as its name in words does, is not among them.
+    """
+    labels = []
+    for name, column in data.items():
+        if name == counts or names_shares(name):
+            continue
+        codes = pd.factorize(column.astype(str), use_na_sentinel=False)[0]
+        if 2 * (codes.max() + 1) <= len(data) and outcome.groupby(codes).nunique().max() > 1:
+            labels.append(codes)
+    cells = math.prod(int(codes.max()) + 1 for codes in labels)
+    is_full = len(data) <= cells < len(data) / _FULL
+    return is_full and len(np.unique(labels, axis=1).T) == len(data)
+
+
 def _refuse_events_of_n(
     data: pd.DataFrame, outcome: Hashable, keys: Sequence[Hashable], counts: Hashable
 ) -> None:
     """A row for each dose, with its events or their share beside its n, is no tally of outcomes.
 
     Its `outcome` never exceeds the count. And where a tally would have a row for most outcomes at
-    each combination of the `keys`, it has one row, or few, or repeats rows that all have one count.
+    each combination of the `keys`, it has one row, or few, or repeats rows that all have one count;
+    or the other columns alone tell its rows apart, as arm and site may.
     """
     column = get_column(data, outcome)
     if column.dtype.kind not in "iuf":
@@ -125,7 +144,10 @@ def _refuse_events_of_n(
     has_batches = (
         outcomes > 2 and not np.ptp(sizes) and Tables.of_values(cell, values).count.max() > 1
     )
-    if has_one_row or has_few_rows or has_batches:
+    is_factorial = not np.isin(values, (0, 1)).all() and _has_row_for_each_cell(
+        data, column, get_column(data, counts).name
+    )
+    if has_one_row or has_few_rows or has_batches or is_factorial:
         raise ValueError(
             f"{outcome!r} seems to hold the events, or their share, out of {counts!r}. But counts= "
             "says how many observations had each row's outcome. Give each group a row for the "
@@ -151,10 +173,13 @@ def refuse_misread_counts(
     if counts is not None:
         for outcome in outcomes:
             _refuse_events_of_n(data, outcome, keys, counts)
+        refuse_totals_elsewhere(data, [*keys, *outcomes], counts)
         return
     cell = groups(data, keys)[0]
     has_counts = any(map(names_counts, data.columns))
-    most = MOST_CODES if has_counts or are_ratings else _FEW_OUTCOMES
+    spare = data.select_dtypes("number").columns.difference([*keys, *outcomes], sort=False)
+    is_headed = any(map(may_name_counts, spare))
+    most = MOST_CODES if has_counts or is_headed or are_ratings else _FEW_OUTCOMES
     # Besides a row for each value in each group, there may be one for those that are missing.
     if not has_counts and np.count_nonzero(cell >= 0) > (cell.max(initial=0) + 1) * (most + 1):
         return
@@ -167,5 +192,29 @@ def refuse_misread_counts(
         used = (cell >= 0) & (codes >= 0)
         if 2 <= len(values) <= most and used.any() and not names_counts(column.name):
             table = Tables.of_values(cell[used], codes[used])
-            if table.columns.sums.min() > 1:
+            if is_headed or table.columns.sums.min() > 1:
                 refuse_uncounted(data, [*keys, column.name], table)
+
+
+def refuse_totals_elsewhere(
+    data: pd.DataFrame, tested: Sequence[Hashable], counts: Hashable
+) -> None:
+    """Rows of totals over a column that is not `tested`, which would count everyone twice.
+
+    They are named like totals, and hold half of the count in each cell of the tested columns.
+    """
+    if counts is None or len(data) > MOST_LONG:
+        return
+    sizes = np.nan_to_num(to_floats(get_column(data, counts), f"Column {counts!r}"))
+    tested = exact_names(data, dict.fromkeys(tested))
+    for name, column in data.items():
+        if name in tested or column.dtype.kind in "biufmM":
+            continue
+        for label in filter(may_be_total, column.astype(str).unique()):
+            is_total = (column.astype(str) == label).to_numpy(dtype=bool)
+            excess = np.bincount(groups(data, tested)[0] + 1, np.where(is_total, sizes, -sizes))
+            if sizes[is_total].any() and not excess.any():
+                raise ValueError(
+                    f"The rows with {label!r} in column {name!r} hold the sum of the others, so "
+                    "everyone would count twice. Drop them or, if they are no totals, that column."
+                )

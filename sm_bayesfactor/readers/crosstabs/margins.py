@@ -21,6 +21,10 @@ def is_total(label: Any) -> bool:
     return isinstance(label, str) and bool(_TOTAL.fullmatch(label.strip()))
 
 
+def may_be_total(label: Any) -> bool:
+    return bool(_PERHAPS_TOTAL.search(str(label)))
+
+
 def _levels(label: Any) -> tuple[Any, ...]:
     return label if isinstance(label, tuple) else (label,)
 
@@ -39,7 +43,7 @@ def refuse_total_level(
     """
     sums = total_of_owned(codes, counts, len(levels))
     for position in np.flatnonzero((2 * sums == sums.sum()) & (sums > 0)).tolist():
-        is_sum = bool(_PERHAPS_TOTAL.search(str(levels[position])))
+        is_sum = may_be_total(levels[position])
         if cell is not None:
             signs = np.where(codes == position, 1, -1) * (codes >= 0)
             is_sum |= not np.bincount(cell + 1, signs * counts)[1:].any()
@@ -96,7 +100,7 @@ def refuse_unlabelled(lines: Floats, labels: pd.Index, kind: str) -> None:
 def refuse_partial_sums(lines: Floats, labels: pd.Index, kind: str) -> None:
     """A line with a name such as "A+B total" that is the sum of the lines next to it."""
     for position, label in enumerate(labels):
-        if not (_PERHAPS_TOTAL.search(str(_levels(label)[-1])) and lines[position].any()):
+        if not (may_be_total(_levels(label)[-1]) and lines[position].any()):
             continue
         for run in (lines[:position][::-1], lines[position + 1 :]):
             if np.all(np.cumsum(run, axis=0)[1:] == lines[position], axis=1).any():
