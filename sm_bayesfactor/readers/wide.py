@@ -69,11 +69,11 @@ def _occasions(
         headings = [(name, labels) for name, labels in levels if len(set(labels)) > 1]
     known = {plain_name(heading) for heading, _ in headings}
     new_names = [name for name in names if plain_name(name) not in known]
-    if new_names and len(names) != len(headings):
+    if names and len(names) != len(headings):
         raise ValueError(
             f"{list(names)} are not columns, so they should name the factors that the listed "
             f"columns stand for, of which there are {len(headings)}. For several factors, give the "
-            "frame's columns a MultiIndex with a level for each."
+            "frame's columns a MultiIndex with a level for each, and name them all."
         )
     matched = {plain_name(name): name for name in names}
     occasions: dict[Hashable, list[Any]] = {}
@@ -153,7 +153,18 @@ def regrouped(
     occasions are compared.
     """
     group = as_list(grouping.group, data)
-    named = [*group, *as_list(grouping.by, data)]
+    by = as_list(grouping.by, data)
+    headings = [plain_name(name) for name in data.columns.names]
+    are_new = [
+        any(not is_column(data, name) and plain_name(name) not in headings for name in names)
+        for names in (group, by)
+    ]
+    if all(are_new) and data.columns.nlevels > 1:
+        raise ValueError(
+            "Say which level of the headings is the group, and which is for by=. Name the levels, "
+            "as in df.rename_axis(columns=['phase', 'hour'])."
+        )
+    named = [*group, *by]
     long = to_long(
         data,
         columns,

@@ -278,6 +278,15 @@ def test_named_levels_of_the_headings_keep_their_factors_in_any_order(within):
     assert pairs.statistic["b", 1, 3] == close(stats.ttest_rel(*values[:, [3, 5]].T).statistic)
 
 
+def test_levels_of_the_headings_that_cannot_be_told_apart_are_refused():
+    headings = pd.MultiIndex.from_product([["a", "b"], [1, 2, 3]])
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 6)), columns=headings)
+    with pytest.raises(ValueError, match="Name the levels"):
+        wide.bf.pairwise(list(headings), "time", by="cond")
+    with pytest.raises(ValueError, match="name them all"):
+        wide.rename_axis(columns=["cond", "time"]).bf.anova(list(headings), within="time")
+
+
 def test_tuples_as_column_names():
     data = from_r("ToothGrowth")
     data.columns = pd.MultiIndex.from_product([["tooth"], data.columns])
