@@ -87,7 +87,7 @@ class Grouping:
         segments = Segments.read(data, self.by)
         if not segments.size:
             raise ValueError(NO_OUTCOMES)
-        arm, arms = self._arms(data)
+        arm, arms = self._arms(data, sizes)
         subject = None if self.subject is None else _identifiers(get_column(data, self.subject))
         doubt = arms.doubt_of_order() if self.levels is None and self.control is None else ""
         layout = Layout(arms, arm, segments, subject, sizes, self._sets(arms), doubt)
@@ -110,10 +110,14 @@ class Grouping:
             refuse_misread_counts(data, [value], keys, self.counts, are_ratings=are_ratings)
         return layout
 
-    def _arms(self, data: pd.DataFrame) -> tuple[Ints, Arms]:
+    def _arms(self, data: pd.DataFrame, sizes: Floats) -> tuple[Ints, Arms]:
         if self.group is None:
             return np.zeros(len(data), dtype=np.intp), Arms(None, [""])
         codes, arms = Arms.read(data, *as_list(self.group, data))
+        if self.counts is not None:  # a label whose counts are all 0 does not occur
+            occurs = np.flatnonzero(total_of_owned(codes, sizes, len(arms.labels)))
+            codes = pd.Index(occurs).get_indexer(pd.Index(codes))
+            arms = replace(arms, labels=[arms.labels[i] for i in occurs])
         if self.levels is None:
             return codes, arms
         chosen = [arms.position(label, "In levels=, the label") for label in as_list(self.levels)]

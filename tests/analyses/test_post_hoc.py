@@ -1,6 +1,7 @@
 """Post-hoc tests from raw data, against scipy."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -73,3 +74,13 @@ def test_wide_data():
     assert len(wide.bf.pairwise(phases, ["gender", "time"])) == 15
     with pytest.raises(ValueError, match="how the occasions enter"):
         wide.bf.pairwise(phases, "gender")
+
+
+def test_a_level_whose_counts_are_all_zero_does_not_occur():
+    long = pd.DataFrame({"dose": np.repeat([0, 1, 2, 3], 2), "y": [1, 2, 2, 3, 3, 5, 4, 5]})
+    long["copies"] = [5, 4, 3, 6, 4, 4, 0, 0]
+    table = long.bf.pairwise("y", "dose", counts="copies")
+    assert table.prior_odds.tolist() == close([2 ** (2 / 3) - 1] * 3)
+    means = long.loc[long.index.repeat(long.copies)].groupby("dose").y.mean()
+    trend = long.bf.contrast("y", "dose", "linear", counts="copies").to_frame()
+    assert trend.estimate.item() == close((means[2] - means[0]) / 2)
