@@ -20,7 +20,8 @@ _COMMON_MODEL = "This is the model that the others are measured against."
 
 
 def _tested(table: pd.DataFrame) -> Tests:
-    tests = Tests.of(table)
+    """For questions whose answers stand beside the estimates, and so need their sign and unit."""
+    tests = Tests.of(table, unedited=["estimate"])
     if not tests.parts:
         raise ValueError("No row of this table holds a test.")
     return tests

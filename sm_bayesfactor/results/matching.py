@@ -68,3 +68,11 @@ def original_rows(original: pd.DataFrame, current: pd.DataFrame) -> Ints | None:
     by_value = np.where(np.bincount(before, minlength=len(keys))[now] == 1, position[now], UNKNOWN)
     by_label = _by_label(original.index, current.index)
     return np.where((by_label != UNKNOWN) & (before[by_label] == now), by_label, by_value)
+
+
+def is_edited(original: pd.Series, current: pd.Series) -> bool:
+    """Whether a column has numbers that the original had not, however it is rounded."""
+    if {original.dtype.kind, current.dtype.kind} - set("iuf"):
+        return False
+    with np.errstate(all="ignore"):
+        return _codes(original.dropna().astype(float), current.dropna().astype(float)) is None

@@ -1,6 +1,6 @@
 """A table of tests: a DataFrame that keeps the record behind each of its rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -11,7 +11,7 @@ from sm_bayesfactor.core.grades import GradingName
 from sm_bayesfactor.core.numerics.arrays import Ints
 from sm_bayesfactor.core.record import Record
 from sm_bayesfactor.results import frames
-from sm_bayesfactor.results.matching import UNKNOWN, original_rows
+from sm_bayesfactor.results.matching import UNKNOWN, is_edited, original_rows
 
 #: What the rows of a table are, which decides how it is laid out for a paper.
 Kind: TypeAlias = Literal[
@@ -56,6 +56,11 @@ class Columns:
     interval: float | None = None
     standardized: bool | None = None
     ratio: bool | None = None
+
+    @property
+    def inputs(self) -> Sequence[Hashable]:
+        """The columns that the Bayes factors came from, whose edit makes the tests stale."""
+        return ("statistic",)
 
     def of(self, record: Record) -> pd.DataFrame:
         """The columns of one part's rows."""
@@ -117,11 +122,24 @@ class Tests:
         return replace(kept, parts=parts, original=table)
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Tests":
-        """`if_kept`, with an error where the tests are lost."""
+    def of(cls, table: pd.DataFrame, unedited: Sequence[Hashable] = ()) -> "Tests":
+        """`if_kept`, with an error where the tests are lost or stale.
+
+        The columns of their inputs, and those in `unedited`, must be as they were made.
+        """
         tests = cls.if_kept(table)
         if tests is None:
             raise ValueError(_LOST if len(table) else "The table has no rows.")
+        assert isinstance(table, ResultTable)
+        assert table.kept_tests_ is not None
+        original = table.kept_tests_.original
+        for name in (*tests.columns.inputs, *unedited):
+            is_once = all(sum(name == other for other in frame) == 1 for frame in (original, table))
+            if is_once and is_edited(original[name], table[name]):
+                raise ValueError(
+                    f"Column {name!r} was edited after the tests were made, so it no longer goes "
+                    "with them. Ask before the edit, or make the table again."
+                )
         return tests
 
     def record_at(self, row: int) -> Record | None:

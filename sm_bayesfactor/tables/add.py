@@ -1,7 +1,7 @@
 """Bayes factor columns for a table of test statistics."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from sm_bayesfactor.core.grades import GradingName
 from sm_bayesfactor.core.hypotheses import Side
 from sm_bayesfactor.core.numerics.arrays import check_choice
 from sm_bayesfactor.core.record import Record
-from sm_bayesfactor.readers.columns import as_list
+from sm_bayesfactor.readers.columns import as_list, plain_name
 from sm_bayesfactor.readers.tables.rows import ReportedTests, called_total, layout_of, says_ratio
 from sm_bayesfactor.results import frames
 from sm_bayesfactor.results.table import Columns, Part, keeping
@@ -28,6 +28,12 @@ _INSIDE = ("bf_prior_inside", "bf_posterior_inside")
 @dataclass(frozen=True, kw_only=True)
 class _AddedColumns(Columns):
     names: Sequence[str]
+    #: The table's own columns that were read.
+    read: Sequence[Hashable] = ()
+
+    @property
+    def inputs(self) -> Sequence[Hashable]:
+        return self.read
 
     def of(self, record: Record) -> pd.DataFrame:
         unit = record.test.effect and record.test.effect.unit
@@ -134,4 +140,13 @@ class Addition:
 
     def __call__(self, table: pd.DataFrame) -> pd.DataFrame:
         parts = list(self._parts(table))
-        return keeping(self._with_columns(table, parts), "added", parts, self._columns)
+        # Users adjust p-values and rescale estimates beside a statistic, which leaves its test.
+        roles = {
+            role: name
+            for role, name in layout_of(table, self._given).roles.items()
+            if role not in ("estimate", "se")
+        }
+        names = {plain_name(name) for name in (roles | self._given).values() if not np.ndim(name)}
+        read = [name for name in table.columns if plain_name(name) in names]
+        columns = replace(self._columns, read=read)
+        return keeping(self._with_columns(table, parts), "added", parts, columns)

@@ -97,6 +97,27 @@ def test_an_edit_in_place_is_seen():
         table.bf[1]
 
 
+def test_an_edited_input_makes_the_tests_stale():
+    studies = pd.DataFrame({"t": [1.234, 2.0], "n": [20, 30], "df": [19, 29], "year": [1, 2]})
+    added = studies.bf.add(t="t", n="n", df="df")
+    kept = added.assign(year=added.year + 2000, n=added.n * 1.0).round(1)
+    assert float(kept.bf[0].statistic) == 1.234
+    for stale in (added.assign(t=[5, 2.0]), added.assign(n=[21, 30]), twins().assign(statistic=9)):
+        with pytest.raises(ValueError, match="was edited"):
+            stale.bf.report()
+    anova = sm.stats.anova_lm(FIT).bf.add()
+    with pytest.raises(ValueError, match="'F' was edited"):
+        anova.assign(F=anova.F * 2).bf.with_prior(WIDE)
+
+
+def test_a_turned_estimate_is_never_given_its_old_interval():
+    table = TEETH.bf.compare("len", "supp")
+    turned = table.assign(estimate=-table.estimate)
+    assert turned.bf.report().equals(table.bf.report())
+    with pytest.raises(ValueError, match="'estimate' was edited"):
+        turned.bf.with_prior(WIDE)
+
+
 def test_rows_without_a_test_keep_their_reason():
     data = TEETH.assign(when=pd.Timestamp("2020-01-01"), never=False)
     table = data.bf.compare(["len", "when", "never"], "supp")
