@@ -69,6 +69,11 @@ def _read_tests(studies: Any) -> Given:
         if "log_bf10" not in studies and "bf10" not in studies:
             raise TypeError(_NOT_STUDIES)
         tests = Tests.of(studies)
+        if tests.kind == "subgroups" and len(tests.parts) > 1:
+            raise ValueError(
+                "These rows hold the same people more than once. Pool the levels of one factor, "
+                "without the overall row and the interaction."
+            )
         names = label_texts(studies.index)
         given = Given(tests.parts, names, studies.index, tests.kind in _OF_ONE_SAMPLE)
     else:

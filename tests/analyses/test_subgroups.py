@@ -125,3 +125,11 @@ def test_counts_missing_labels_and_levels_that_say_nothing():
 def test_refusals(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         veterans().bf.subgroups(*arguments, **options)
+
+
+def test_only_the_levels_of_one_factor_can_be_pooled():
+    cars = from_r("mtcars").assign(heavy=lambda d: d.qsec > 18)
+    effects = cars.bf.subgroups("mpg", "am", ["vs", "heavy"]).dropna(subset="estimate")
+    with pytest.raises(ValueError, match="same people"):
+        smbf.bf_meta(effects)
+    assert smbf.bf_meta(effects.loc[["vs"]]).n_obs == len(cars)
