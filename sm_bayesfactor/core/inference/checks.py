@@ -116,7 +116,10 @@ def reproduces_covariance(
 
 def check_covariance(covariance: Floats) -> None:
     if not np.isfinite(covariance).all():
-        raise ValueError("The fit has no finite covariance, so there is no Wald test. Simplify it.")
+        raise ValueError(
+            "The fit has no finite covariance, so there is no Wald test. Simplify it or, if it has "
+            "robust errors and rows of weight 0, drop those rows."
+        )
 
 
 def check_converged(converged: bool, remark: str = "") -> None:
