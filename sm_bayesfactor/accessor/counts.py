@@ -177,6 +177,7 @@ class CountMethods(Methods):
         col: Hashable = None,
         *,
         counts: Hashable = None,
+        by: Hashable | Sequence[Hashable] = None,
         prior: Prior = UNIFORM,
         alternative: Alternative = "two-sided",
         margins: bool | None = None,
@@ -192,6 +193,8 @@ class CountMethods(Methods):
             table.
         counts : column name, optional
             For long data, how many pairs each row stands for.
+        by : column name or list, optional
+            One test for each group.
         prior : Prior, default Beta(1, 1)
             A `Beta` is on the chance that a discordant pair is in the upper right cell. `Normal`
             and its kin are on the log of the odds ratio.
@@ -213,13 +216,13 @@ class CountMethods(Methods):
         >>> round(pd.DataFrame([[30, 15], [4, 26]]).bf.mcnemar().bf10, 2)
         6.76
         """
-        if row is None and col is None and counts is None:
-            table = crosstab.read_table(self._data, margins)
+        if row is None and col is None and counts is None and by is None:
+            pairs = crosstab.Pairs(crosstab.read_table(self._data, margins))
         elif row is None or col is None:
             raise TypeError('Name both outcomes, as in df.bf.mcnemar("before", "after").')
         else:
-            table = crosstab.count_pairs(self._data, row, col, counts)
-        return crosstab.mcnemar(table, prior=prior, alternative=alternative)
+            pairs = crosstab.count_pairs(self._data, row, col, counts, by)
+        return crosstab.mcnemar(pairs, prior=prior, alternative=alternative)
 
     def trend(
         self,

@@ -1,7 +1,8 @@
 """Tests of one table of counts: independence, and change in paired observations."""
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,20 +10,23 @@ from numpy.typing import ArrayLike
 
 from sm_bayesfactor.analyses.counts.independence import Independence, independent, with_counts
 from sm_bayesfactor.analyses.labelling import Labelling
+from sm_bayesfactor.analyses.reasons import first_reason, unless, with_reasons
 from sm_bayesfactor.core.base import Prior
 from sm_bayesfactor.core.hypotheses import Alternative, Side
 from sm_bayesfactor.core.likelihoods.conditional import MatchedPairs
-from sm_bayesfactor.core.numerics.arrays import floats
+from sm_bayesfactor.core.numerics.arrays import Floats, floats
 from sm_bayesfactor.core.phrases import dropped_note
 from sm_bayesfactor.core.record import Details, Record, Wording
 from sm_bayesfactor.core.summaries.tables import Method, Tables
 from sm_bayesfactor.core.topic import Arm, Topic
-from sm_bayesfactor.readers.columns import exact_names
+from sm_bayesfactor.readers.columns import as_list, exact_names
 from sm_bayesfactor.readers.crosstabs.cells import as_frame, read_cells
-from sm_bayesfactor.readers.crosstabs.long import read_counts
+from sm_bayesfactor.readers.crosstabs.long import read_counts, refuse_totals_elsewhere
 from sm_bayesfactor.readers.crosstabs.margins import Crosstab, without_margins
 from sm_bayesfactor.readers.crosstabs.paired import Paired, are_no_and_yes, same_outcomes
 from sm_bayesfactor.readers.labels import categories
+from sm_bayesfactor.readers.layout import NO_OUTCOMES
+from sm_bayesfactor.readers.segments import Segments
 from sm_bayesfactor.results.bayes_factor import BayesFactor
 from sm_bayesfactor.results.binomial import BinomialBayesFactor
 from sm_bayesfactor.results.frames import label_texts
@@ -95,13 +99,13 @@ def bf_from_crosstab(
     return BayesFactor(Independence(c, prior, method, labelling).of_tables(tables))
 
 
-def _paired_topic(paired: Paired, row_name: str, column_name: str) -> Topic:
+def _paired_topic(paired: Paired, counts: Floats, row_name: str, column_name: str) -> Topic:
     """Of the two ways to word the same odds ratio, the one that counts yes, where there is one."""
     outcomes = paired.outcomes or paired.rows
     event = int(are_no_and_yes(outcomes))
     arms = [
-        Arm(label=name, n=paired.counts.sum(), events=paired.counts.sum(axis=axis)[event])
-        for name, axis in ((row_name, 1), (column_name, 0))
+        Arm(label=name, n=counts.sum(axis=(-2, -1)), events=counts.sum(axis=axis)[..., event])
+        for name, axis in ((row_name, -1), (column_name, -2))
     ]
     return Topic(
         finding="proportions",
@@ -112,25 +116,46 @@ def _paired_topic(paired: Paired, row_name: str, column_name: str) -> Topic:
     )
 
 
-def count_pairs(data: pd.DataFrame, row: Hashable, col: Hashable, counts: Hashable) -> Crosstab:
-    """The table of two columns of raw or long data."""
-    row, col, counts = exact_names(data, [row, col, counts])
+class Pairs(NamedTuple):
+    """The table of all pairs and, given `by=`, those of the segments, which add up to it."""
+
+    table: Crosstab
+    segments: Segments | None = None
+    by_segment: Sequence[Floats] = ()
+
+
+def count_pairs(
+    data: pd.DataFrame, row: Hashable, col: Hashable, counts: Hashable, by: Any
+) -> Pairs:
+    """From two columns of raw or long data."""
+    row, col, counts, *by = exact_names(data, [row, col, counts, *as_list(by, data)])
     down, rows = categories(data, row)
     across, columns = categories(data, col)
     if max(len(rows), len(columns)) > 2:
         raise ValueError(f"McNemar's test needs {row!r} and {col!r} to have two outcomes each.")
-    sizes = read_counts(data, counts, [row, col])
-    table = np.zeros((len(rows) + 1, len(columns) + 1))  # a missing value has the last place
-    np.add.at(table, (down, across), 1 if sizes is None else sizes)
-    complete = table[:-1, :-1]
-    return Crosstab(complete, rows, columns, dropped_note(table.sum() - complete.sum()))
+    sizes = read_counts(data, counts, [row, col, *by])
+    refuse_totals_elsewhere(data, [row, col, *by], counts)
+    segments = Segments.read(data, by)
+    if not segments.size:
+        raise ValueError(NO_OUTCOMES)
+    # On each axis, a missing label has the last place.
+    tables = np.zeros((segments.size + 1, len(rows) + 1, len(columns) + 1))
+    np.add.at(tables, (segments.of_row, down, across), 1 if sizes is None else sizes)
+    complete = tables[:-1, :-1, :-1]
+    notes = dropped_note(tables.sum() - complete.sum())
+    table = Crosstab(complete.sum(axis=0), rows, columns, notes)
+    return Pairs(table, segments, list(complete)) if by else Pairs(table)
 
 
-def mcnemar(table: Crosstab, *, prior: Prior, alternative: Alternative) -> BinomialBayesFactor:
+def mcnemar(pairs: Pairs, *, prior: Prior, alternative: Alternative) -> BinomialBayesFactor:
     """The matched odds ratio is the upper right cell over the lower left one."""
     side = Side.named(alternative)
-    counts, index, header, notes = table
+    counts, index, header, notes = pairs.table
     paired = same_outcomes(counts, index, header)
+    counts, labels, where = paired.counts, None, ""
+    if pairs.segments is not None:
+        counts = floats([same_outcomes(one, index, header).counts for one in pairs.by_segment])
+        labels, where = pairs.segments.labels, pairs.segments.texts
     upper_right, lower_left = (
         f"row {paired.rows[i]} with column {paired.columns[1 - i]}" for i in (0, 1)
     )
@@ -141,15 +166,18 @@ def mcnemar(table: Crosstab, *, prior: Prior, alternative: Alternative) -> Binom
         notes=(f"The odds ratio is that of {upper_right} against {lower_left}.", *notes),
         method="McNemar's exact test",
     )
-    test = MatchedPairs(
-        paired.counts[0, 1], paired.counts[0, 1] + paired.counts[1, 0], floats(0.5), side
-    )
+    reasons = first_reason({"no pair has both outcomes": counts.sum(axis=(-2, -1)) == 0})
+    of_first_kind = unless(counts[..., 0, 1], reasons)
+    test = MatchedPairs(of_first_kind, of_first_kind + counts[..., 1, 0], floats(0.5), side)
     effect = test.effect
     details = Details(
-        observations=paired.counts.sum(),
+        observations=counts.sum(axis=(-2, -1)),
         estimate=effect.unit.shown(effect.estimate),
         std_error=effect.std_error,
     )
     row_name = _axis_name(index, paired.names[0] or "the rows")
-    topic = _paired_topic(paired, row_name, _axis_name(header, paired.names[1] or "the columns"))
-    return BinomialBayesFactor(Record.of(test, prior, wording, None, details, topic=topic))
+    column_name = _axis_name(header, paired.names[1] or "the columns")
+    topic = replace(_paired_topic(paired, counts, row_name, column_name), where=where)
+    return BinomialBayesFactor(
+        Record.of(test, prior, wording, labels, with_reasons(details, reasons), topic=topic)
+    )

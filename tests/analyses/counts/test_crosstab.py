@@ -228,6 +228,24 @@ def test_mcnemar_is_the_binomial_of_discordant_pairs(table):
     assert result.n == 19
 
 
+def test_mcnemar_in_each_segment():
+    cells = pd.MultiIndex.from_product([["x", "y"], [0, 1], [0, 1]], names=["site", "pre", "post"])
+    long = cells.to_frame(index=False).assign(n=[30, 15, 4, 26, 9, 2, 7, 1])
+    result = long.bf.mcnemar("pre", "post", counts="n", by="site")
+    # Under a flat prior, each number of the n discordant pairs has the chance 1 / (n + 1).
+    expected = [1 / (n + 1) / stats.binom.pmf(k, n, 0.5) for k, n in ((15, 19), (2, 9))]
+    assert result.bf10.tolist() == close(expected)
+    assert result.to_frame().estimate.tolist() == close([15 / 4, 2 / 7])
+    assert result.n_obs.to_dict() == {"x": 75, "y": 19}
+    assert "site = y" in result["y"].report()
+    lost = long.assign(pre=long.pre.where(long.site == "x"))
+    table = lost.bf.mcnemar("pre", "post", counts="n", by="site").to_frame()
+    assert table.bf10.tolist() == close([expected[0], np.nan], nan_ok=True)
+    assert table.reason.tolist() == ["", "no pair has both outcomes"]
+    with pytest.raises(ValueError, match="no outcomes"):
+        long.assign(site=None).bf.mcnemar("pre", "post", counts="n", by="site")
+
+
 def test_mcnemar_with_few_kinds_of_pair():
     assert frame([[5, 7]], ["no"], ["no", "yes"]).bf.mcnemar().bf10 == close(2**7 / 8)
     agreeing = frame([[5, 0], [0, 9]], "ab", "ab").bf.mcnemar()
