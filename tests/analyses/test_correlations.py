@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pingouin as pg
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
@@ -29,6 +30,12 @@ def by_regression(data, terms):
     fit = smf.ols(f"y ~ x1 + {terms}", data).fit()
     t = fit.tvalues["x1"]
     return smbf.bf_from_r(t / np.sqrt(t * t + fit.df_resid), fit.df_resid + 2).log_bf10
+
+
+def test_the_bayes_factors_are_pingouins(data):
+    table = data.bf.corr(["x1", "x3"], against="y")
+    theirs = [pg.bayesfactor_pearson(data[x].corr(data.y), len(data)) for x in ("x1", "x3")]
+    assert table.log_bf10.to_numpy() == close(np.log(theirs))
 
 
 def test_a_covariate_is_read_by_its_values(data):

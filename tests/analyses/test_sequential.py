@@ -224,6 +224,7 @@ def test_plans_agree_with_simulation(options, effect, treated, nobs):
     rng = np.random.default_rng(0)
     counts = rng.binomial(nobs, treated, 6000), nobs, rng.binomial(nobs, 0.2, 6000), nobs
     share = np.mean(smbf.bf_from_proportions(*counts, **options).bf10 >= 10)
+    assert 0 < share < 1
     plan = smbf.ProportionsPlan(0.2, **options)
     assert plan.power(effect_size=effect, nobs=nobs) == pytest.approx(share, abs=0.02)
 

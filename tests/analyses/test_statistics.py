@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import sm_bayesfactor as smbf
 from tests.support import cauchy_t, chi2_default, chi2_log_bf, close, f_log_bf
@@ -63,6 +64,9 @@ def test_a_result_does_not_follow_later_edits():
     z = np.array([1.0, 2.0])
     result = smbf.bf_from_z(z, 50)
     before = result.to_frame()
+    assert before.log_bf10.to_numpy() == close(
+        stats.norm.logpdf(z, 0, 51**0.5) - stats.norm.logpdf(z)
+    )
     z[0] = result.log_bf10[0] = 99
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(result)).to_frame(), before)
 

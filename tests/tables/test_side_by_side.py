@@ -2,12 +2,13 @@
 
 import re
 
+import numpy as np
 import pytest
 import statsmodels.formula.api as smf
 from statsmodels.sandbox.regression.gmm import IV2SLS
 
 import sm_bayesfactor as smbf
-from tests.support import regression_data
+from tests.support import f_log_bf, regression_data
 
 DATA = regression_data()
 
@@ -28,6 +29,13 @@ def test_summary_col():
         smbf.bf_summary_col([small, large], {"Groups": "typo"})
     with pytest.raises(TypeError, match="several equations"):
         smbf.bf_summary_col(smf.mnlogit("cluster ~ x1", DATA).fit(disp=False))
+
+
+def test_the_printed_bayes_factor_is_a_ratio_of_densities_of_statsmodels_t():
+    fit = smf.ols("y ~ x1", DATA).fit()
+    table = smbf.bf_summary_col([fit], prior=smbf.GPrior(1), regressor_order=["x1"]).tables[0]
+    expected_bf10 = np.exp(f_log_bf(fit.tvalues["x1"] ** 2, 1, 58, 60))
+    assert float(table.iloc[2, 0].strip("[]")) == float(f"{expected_bf10:.3g}")
 
 
 def test_summary_col_of_other_models_leaves_nuisance_rows_alone():

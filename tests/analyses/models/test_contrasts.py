@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import sm_bayesfactor as smbf
-from tests.support import close, from_r
+from tests.support import close, f_log_bf, from_r
 
 
 def agrees(table, name):
@@ -50,6 +50,16 @@ def test_two_groups_are_the_pooled_t_test(prior):
     assert smbf.bf_contrast(
         fit, "feed", {"soybean": -3, "casein": 3}, prior=prior
     ).log_bf10 == close(expected)
+
+
+def test_the_bayes_factor_is_a_ratio_of_densities_of_statsmodels_t():
+    fit = smf.ols("weight ~ group", from_r("PlantGrowth")).fit()
+    expected = f_log_bf(fit.tvalues.iloc[1:].to_numpy() ** 2, 1, 27, 10 * 10 / (10 + 10))
+    prior = smbf.GPrior(1)
+    table = smbf.bf_pairwise(fit, "group", control="ctrl", prior=prior)
+    assert table.log_bf10.to_numpy() == close(expected)
+    one = smbf.bf_contrast(fit, "group", {"trt2": 1, "ctrl": -1}, prior=prior)
+    assert one.log_bf10 == close(expected[1])
 
 
 def test_control_and_direction():

@@ -28,6 +28,7 @@ def test_against_400_000_simulated_studies(effect, stops, expected_nobs):
 
 def stops_of(log_bf10, threshold):
     """The cumulative shares that stop for H1 and for H0, from ln BF10 shaped (looks, studies)."""
+    assert np.isfinite(log_bf10).all()
     verdicts = np.sign(log_bf10) * (np.abs(log_bf10) >= np.log(threshold))
     first = np.abs(verdicts).argmax(axis=0)
     verdict = verdicts[first, np.arange(len(first))]
