@@ -1,13 +1,14 @@
 """Long data, in which a column says how many observations each row stands for."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from sm_bayesfactor.core.numerics.arrays import Floats, floats, label_at
-from sm_bayesfactor.core.summaries.tables import Tables
+from sm_bayesfactor.core.numerics.arrays import Floats, Ints, floats, label_at
+from sm_bayesfactor.core.summaries.tables import Tables, total_of_owned
 from sm_bayesfactor.readers.columns import exact_names, get_column
 from sm_bayesfactor.readers.crosstabs.cells import whole_counts
 from sm_bayesfactor.readers.crosstabs.headings import may_name_counts, names_counts, names_shares
@@ -102,19 +103,29 @@ def doubt_of_counts(
     return ""
 
 
+def _coded_columns(
+    data: pd.DataFrame, skipped: Sequence[Hashable]
+) -> Iterator[tuple[Hashable, Ints, pd.Index]]:
+    """The name, the codes and the values of each other column, unless it holds lists."""
+    for name, column in data.items():
+        if name not in skipped:
+            with suppress(TypeError):
+                yield name, *factorize(column)
+
+
 def _has_row_for_each_cell(data: pd.DataFrame, outcome: pd.Series, counts: Hashable) -> bool:
     """Whether the columns of labels are crossed, with one row in most cells.
 
     A column that settles the outcome, as its name in words does, is not among them.
     """
-    labels = []
-    for name, column in data.items():
-        if name == counts or names_shares(name):
-            continue
-        codes = pd.factorize(column.astype(str), use_na_sentinel=False)[0]
-        if 2 * (codes.max() + 1) <= len(data) and outcome.groupby(codes).nunique().max() > 1:
-            labels.append(codes)
-    cells = math.prod(int(codes.max()) + 1 for codes in labels)
+    labels = [
+        codes
+        for name, codes, values in _coded_columns(data, [counts, outcome.name])
+        if 2 * len(values) <= len(data)
+        and not names_shares(name)
+        and outcome.groupby(codes).nunique().max() > 1
+    ]
+    cells = math.prod(len(np.unique(codes)) for codes in labels)
     is_full = len(data) <= cells < len(data) / _FULL
     return is_full and len(np.unique(labels, axis=1).T) == len(data)
 
@@ -177,8 +188,8 @@ def refuse_misread_counts(
         return
     cell = groups(data, keys)[0]
     has_counts = any(map(names_counts, data.columns))
-    spare = data.select_dtypes("number").columns.difference([*keys, *outcomes], sort=False)
-    is_headed = any(map(may_name_counts, spare))
+    numbers = {name for name, dtype in data.dtypes.items() if dtype.kind in "iuf"}
+    is_headed = any(map(may_name_counts, numbers - {*keys, *outcomes}))
     most = MOST_CODES if has_counts or is_headed or are_ratings else _FEW_OUTCOMES
     # Besides a row for each value in each group, there may be one for those that are missing.
     if not has_counts and np.count_nonzero(cell >= 0) > (cell.max(initial=0) + 1) * (most + 1):
@@ -207,13 +218,12 @@ def refuse_totals_elsewhere(
         return
     sizes = np.nan_to_num(to_floats(get_column(data, counts), f"Column {counts!r}"))
     tested = exact_names(data, dict.fromkeys(tested))
-    for name, column in data.items():
-        if name in tested or column.dtype.kind in "biufmM":
-            continue
-        for label in filter(may_be_total, column.astype(str).unique()):
-            is_total = (column.astype(str) == label).to_numpy(dtype=bool)
-            excess = np.bincount(groups(data, tested)[0] + 1, np.where(is_total, sizes, -sizes))
-            if sizes[is_total].any() and not excess.any():
+    for name, codes, labels in _coded_columns(data.select_dtypes(exclude="number"), tested):
+        sums = total_of_owned(codes, sizes, len(labels))
+        for half in np.flatnonzero((2 * sums == sizes.sum()) & (sums > 0)).tolist():
+            signed = np.where(codes == half, sizes, -sizes)
+            excess = np.bincount(groups(data, tested)[0] + 1, signed)
+            if may_be_total(label := labels[half]) and not excess.any():
                 raise ValueError(
                     f"The rows with {label!r} in column {name!r} hold the sum of the others, so "
                     "everyone would count twice. Drop them or, if they are no totals, that column."
