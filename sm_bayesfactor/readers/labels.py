@@ -61,7 +61,7 @@ def _refuse_twins(name: Hashable, texts: list[str], remedy: str) -> None:
     """Short labels that differ in case, such as the genotypes AA and Aa, are not twins."""
     spellings = defaultdict(list)
     for text in texts:
-        spellings[text.rstrip(".!,;").casefold()].append(text)
+        spellings[unicodedata.normalize("NFKC", text).rstrip(".!,;").casefold()].append(text)
     for key, forms in spellings.items():
         is_word = len(key) > 2 or key in _SHORT_WORDS or set(spellings) in _INITIALS
         typed = all(form[1:] == form[1:].lower() or form.isupper() for form in forms)
@@ -69,7 +69,8 @@ def _refuse_twins(name: Hashable, texts: list[str], remedy: str) -> None:
         if len(forms) > 1 and key and (punctuated or (is_word and typed)):
             raise ValueError(
                 f"Column {name!r} has {forms[0]!r} and {forms[1]!r}, which differ only in letter "
-                f"case or punctuation. Unify them, as with .str.lower(). {remedy}"
+                f"case or punctuation, or in the form of a character. Unify them, as with "
+                f".str.normalize('NFKC').str.lower(). {remedy}"
             )
 
 

@@ -186,3 +186,10 @@ def test_a_tally_may_name_its_outcomes_and_give_their_shares():
     arms = [np.repeat(rows.score, rows.n) for _, rows in long.groupby("arm")]
     result = long.bf.ttest("score", "arm", counts="n")
     assert float(result.statistic) == close(stats.ttest_ind(*arms).statistic)
+
+
+def test_a_label_typed_in_full_width_is_not_a_level_of_its_own():
+    long = admissions()
+    long.loc[0, "Gender"] = "\uff2dale"
+    with pytest.raises(ValueError, match="form of a character"):
+        long.bf.chi2("Gender", "Admit", counts="Freq")
