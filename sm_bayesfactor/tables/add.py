@@ -110,11 +110,13 @@ class Addition:
                 "A row is called a total, and one partition cannot show whether it is a sum of the "
                 "others. Drop or rename it, or call .compute() first."
             )
-        return self._with_columns(table, list(self._parts(table)))
+        return self._with_columns(table, list(self._parts(self._rows(table))))
 
-    def _parts(self, table: pd.DataFrame) -> Iterable[Part]:
+    def _rows(self, table: pd.DataFrame) -> ReportedTests:
         side = None if self.alternative is None else Side.named(self.alternative)
-        rows = ReportedTests.of(table, self._given, side)
+        return ReportedTests.of(table, self._given, side)
+
+    def _parts(self, rows: ReportedTests) -> Iterable[Part]:
         choices = Choices(self.prior, bool(self.ratio), self.level)
         if self.result is None:
             return tests_in(rows, choices)
@@ -139,12 +141,11 @@ class Addition:
         return table.assign(**{name: added[name].array for name in names})
 
     def __call__(self, table: pd.DataFrame) -> pd.DataFrame:
-        parts = list(self._parts(table))
+        rows = self._rows(table)
+        parts = list(self._parts(rows))
         # Users adjust p-values and rescale estimates beside a statistic, which leaves its test.
         roles = {
-            role: name
-            for role, name in layout_of(table, self._given).roles.items()
-            if role not in ("estimate", "se")
+            role: name for role, name in rows.layout.roles.items() if role not in ("estimate", "se")
         }
         names = {plain_name(name) for name in (roles | self._given).values() if not np.ndim(name)}
         read = [name for name in table.columns if plain_name(name) in names]
