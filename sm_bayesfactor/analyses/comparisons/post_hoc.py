@@ -55,9 +55,10 @@ class PostHocColumns(Columns):
         return table
 
 
-def post_hoc_table(layout: Layout, parts: Sequence[Part], columns: Columns) -> pd.DataFrame:
+def post_hoc_table(
+    layout: Layout, index: pd.Index, parts: Sequence[Part], columns: Columns
+) -> pd.DataFrame:
     """The table of a layout's pairs, with the posterior in the effect's own units."""
-    index = pair_index(layout.segments.labels, layout.arms, *layout.sets.T)
     post_hoc = PostHocColumns(
         columns.scale, columns.interval, False, levels=len(layout.arms.labels)
     )
@@ -71,7 +72,8 @@ def _conclude(
     where = path.arrange(tallies[0])
     index = pair_index(where.layout.segments.labels, where.layout.arms, *where.layout.sets.T)
     tested = tests_of(path, metrics[0], tallies[0], where, lambda _, samples: index[samples.test])
-    return post_hoc_table(where.layout, [Part(s.test, record) for s, record in tested], columns)
+    parts = [Part(samples.test, record) for samples, record in tested]
+    return post_hoc_table(where.layout, index, parts, columns)
 
 
 def pairwise(
@@ -93,7 +95,7 @@ def rank_pairs(
     layout = column.layout
     index = pair_index(layout.segments.labels, layout.arms, *layout.sets.T)
     parts = rank_tests(column, index, choices)
-    return post_hoc_table(layout, parts, columns)
+    return post_hoc_table(layout, index, parts, columns)
 
 
 def stacked(
