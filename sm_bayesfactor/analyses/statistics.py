@@ -50,6 +50,11 @@ def check_two_sample_df(df: Floats, total: Floats, index: pd.Index | None) -> No
     refuse(df > total - 2 + 0.5, df, message, index)
 
 
+def check_correlation(r: Floats, n: Floats, index: pd.Index | None) -> None:
+    refuse(np.abs(r) >= 1, r, "r must lie strictly between -1 and 1", index)
+    refuse(n < 3, n, "n must be at least 3", index)
+
+
 def refuse_missing_n2(df: Floats, n: Floats, index: pd.Index | None) -> None:
     message = "df is that of two samples of size n, 2 n - 2. Give the second one's size as n2="
     refuse(df == 2 * n - 2, df, message, index)
@@ -268,8 +273,7 @@ def bf_from_r(
     """
     side = Side.named(alternative)
     x, index = read_inputs(r=r, n=n, kappa=kappa)
-    refuse(np.abs(x["r"]) >= 1, x["r"], "r must lie strictly between -1 and 1", index)
-    refuse(x["n"] < 3, x["n"], "n must be at least 3", index)
+    check_correlation(x["r"], x["n"], index)
     wording = Wording("correlation", *side.claims("the correlation", "0"))
     test = Correlation(x["r"], x["n"], side)
     return BayesFactor(Record.of(test, correlation_prior(prior, x["kappa"]), wording, index))

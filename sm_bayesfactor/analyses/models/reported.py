@@ -23,6 +23,7 @@ from sm_bayesfactor.analyses.models import topics
 from sm_bayesfactor.analyses.statistics import (
     bf_from_chi2,
     bf_from_f,
+    check_correlation,
     check_two_sample_df,
     refuse_missing_n2,
 )
@@ -131,8 +132,7 @@ def _correlation(
 ) -> Record:
     r = np.broadcast_to(x["r"], len(index))
     n = x["n"]
-    refuse(np.abs(r) >= 1, r, "r must lie strictly between -1 and 1", index)
-    refuse(n < 3, n, "n must be at least 3", index)
+    check_correlation(r, n, index)
     z = None
     if method == "kendall":
         pairs = n * (n - 1) / 2
