@@ -221,9 +221,10 @@ def refuse_totals_elsewhere(
     for name, codes, labels in _coded_columns(data.select_dtypes(exclude="number"), tested):
         sums = total_of_owned(codes, sizes, len(labels))
         for half in np.flatnonzero((2 * sums == sizes.sum()) & (sums > 0)).tolist():
+            if not may_be_total(label := labels[half]):
+                continue
             signed = np.where(codes == half, sizes, -sizes)
-            excess = np.bincount(groups(data, tested)[0] + 1, signed)
-            if may_be_total(label := labels[half]) and not excess.any():
+            if not np.bincount(groups(data, tested)[0] + 1, signed).any():
                 raise ValueError(
                     f"The rows with {label!r} in column {name!r} hold the sum of the others, so "
                     "everyone would count twice. Drop them or, if they are no totals, that column."
